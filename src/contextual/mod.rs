@@ -1,0 +1,170 @@
+//! Contextual profiles: a call tree of counters for each root function.
+//!
+//! Trees can be millions deep, so nothing here recurses.
+
+mod bits;
+mod flatten;
+mod forest;
+mod node;
+mod read_bitstream;
+#[cfg(feature = "yaml")]
+mod read_yaml;
+mod write_bitstream;
+mod write_yaml;
+
+use std::path::Path;
+
+pub use flatten::Flattening;
+pub use node::{ContextNode, Placement};
+
+pub(crate) use forest::{Forest, Node, NodeId};
+
+use crate::error::{Error, Result};
+use crate::format::Format;
+use crate::format::contextual::VERSION;
+use crate::limits;
+use crate::read::Source;
+
+/// A contextual profile (`.ctxprofdata`) in memory.
+///
+/// Its nodes lie in an arena, at about 50 bytes each besides their counters. Roots, and the
+/// callees of each callsite, are in ascending order of GUID. The file holds no names: a GUID is
+/// the [`name_hash`](crate::name_hash) of one, which a [`SymbolTable`](crate::SymbolTable) finds.
+///
+/// To merge such profiles, give them to a [`Merger`](crate::Merger).
+#[derive(Debug)]
+pub struct ContextualProfile {
+    forest: Forest,
+    version: u32,
+    /// Every node, sorted by parent, callsite and GUID.
+    sorted: Vec<NodeId>,
+    /// For each node, where in `sorted` its children start. They end where the next node's start.
+    children_start: Vec<u32>,
+}
+
+impl ContextualProfile {
+    /// Reads a whole file: version 1 or 4 of the bitstream, or with the `yaml` feature, YAML.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_source(&Source::map(path)?)
+    }
+
+    /// The same from any source.
+    pub fn from_source(source: &Source<'_>) -> Result<Self> {
+        let profile = Self::from_bytes(source);
+        source.check_unchanged()?;
+        source.blame(profile)
+    }
+
+    /// The same from bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (forest, version) = match Format::detect(bytes)? {
+            Format::Contextual => read_bitstream::read(bytes)?,
+            #[cfg(feature = "yaml")]
+            Format::ContextualYaml => read_yaml::read(bytes)?,
+            #[cfg(not(feature = "yaml"))]
+            yaml @ Format::ContextualYaml => {
+                return Err(yaml.refuse("YAML needs profdb's `yaml` feature"));
+            }
+            other => return Err(other.refuse("it has no call trees")),
+        };
+        Ok(Self { version, ..Self::new(forest)? })
+    }
+
+    /// Sorts the nodes, and refuses two in one place.
+    pub(crate) fn new(forest: Forest) -> Result<Self> {
+        let mut children_start = vec![0; forest.len() + 2];
+        forest.nodes().for_each(|(_, node)| children_start[node.parent as usize + 2] += 1);
+        (1..children_start.len()).for_each(|id| children_start[id] += children_start[id - 1]);
+        let mut sorted = vec![0; forest.nodes().len()];
+        for (id, node) in forest.nodes() {
+            let next = &mut children_start[node.parent as usize + 1];
+            sorted[*next as usize] = id;
+            *next += 1;
+        }
+
+        let place = |&id: &NodeId| (forest.node(id).callsite, forest.node(id).guid);
+        for &[start, end] in children_start.array_windows().filter(|[start, end]| end - start > 1) {
+            let siblings = &mut sorted[start as usize..end as usize];
+            siblings.sort_unstable_by_key(place);
+            if let Some([twin, _]) = siblings.array_windows().find(|[a, b]| place(a) == place(b)) {
+                let found = format_args!("{} twice", forest.node(*twin).guid);
+                return Err(Error::malformed(
+                    "GUID",
+                    found,
+                    "it once among the roots, flat entries, or callees of a site",
+                ));
+            }
+        }
+        Ok(Self { forest, version: VERSION, sorted, children_start })
+    }
+
+    /// The version that was read. Before 4 there are only trees, and no totals.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// The number of nodes, flat and unhandled entries included.
+    pub fn len(&self) -> usize {
+        self.sorted.len()
+    }
+
+    /// Whether there are no nodes.
+    pub fn is_empty(&self) -> bool {
+        self.sorted.is_empty()
+    }
+
+    /// The root of each tree.
+    pub fn roots(&self) -> impl ExactSizeIterator<Item = ContextNode<'_>> {
+        self.nodes_of(self.children(Forest::CONTEXTS))
+    }
+
+    /// What ran outside every root, by function.
+    pub fn flat_entries(&self) -> impl ExactSizeIterator<Item = ContextNode<'_>> {
+        self.nodes_of(self.children(Forest::FLAT))
+    }
+
+    /// Every node with its depth, each before its callees: the trees, then the flat entries.
+    ///
+    /// Roots and flat entries have depth 0. Memory follows the depth.
+    pub fn walk(&self) -> impl Iterator<Item = (ContextNode<'_>, usize)> {
+        self.walk_from(Forest::CONTEXTS).chain(self.walk_from(Forest::FLAT))
+    }
+
+    /// Fails if printing every node with its path would be past [`limits::path_steps`].
+    pub fn check_paths_are_printable(&self) -> Result<()> {
+        let steps = self.walk().map(|(_, depth)| depth as u64).sum();
+        Error::check_limit(
+            "the sum of the depths of all contexts",
+            steps,
+            limits::path_steps(self.len() as u64),
+        )
+    }
+
+    pub(crate) fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    fn walk_from(&self, section: NodeId) -> impl Iterator<Item = (ContextNode<'_>, usize)> {
+        let mut unvisited = vec![self.children(section)];
+        std::iter::from_fn(move || {
+            loop {
+                let Some(&id) = unvisited.last_mut()?.split_off_first() else {
+                    unvisited.pop();
+                    continue;
+                };
+                let depth = unvisited.len() - 1;
+                unvisited.push(self.children(id));
+                return Some((ContextNode { profile: self, id }, depth));
+            }
+        })
+    }
+
+    fn children(&self, id: NodeId) -> &[NodeId] {
+        &self.sorted[self.children_start[id as usize] as usize
+            ..self.children_start[id as usize + 1] as usize]
+    }
+
+    fn nodes_of<'a>(&'a self, ids: &'a [NodeId]) -> impl ExactSizeIterator<Item = ContextNode<'a>> {
+        ids.iter().map(|&id| ContextNode { profile: self, id })
+    }
+}

@@ -1,0 +1,106 @@
+//! A view of one node of a contextual profile.
+
+use super::{ContextualProfile, Forest, Node, NodeId};
+use crate::model::Counters;
+
+/// One function in one calling context. Each call takes constant time unless it says otherwise.
+#[derive(Debug, Clone, Copy)]
+pub struct ContextNode<'a> {
+    pub(super) profile: &'a ContextualProfile,
+    pub(super) id: NodeId,
+}
+
+/// Where a node stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    /// It is the root of a tree.
+    Root,
+    /// Its parent called it from the callsite with this index.
+    Callsite(u32),
+    /// It ran under its parent, a root, but not from a known callsite: a `qsort` callback, say.
+    Unhandled,
+    /// It ran outside every root.
+    Flat,
+}
+
+impl<'a> ContextNode<'a> {
+    /// The [`name_hash`](crate::name_hash) of the function's name.
+    pub fn guid(self) -> u64 {
+        self.stored().guid
+    }
+
+    /// The counters; there is at least one.
+    pub fn counters(self) -> Counters<'a> {
+        Counters(self.profile.forest.counters(self.id))
+    }
+
+    /// How often the function was entered in this context: counter 0.
+    pub fn entry_count(self) -> u64 {
+        self.counters().get(0).unwrap_or(0)
+    }
+
+    /// For a root, how often any thread entered it. Only one at a time collects counts.
+    pub fn total_entry_count(self) -> Option<u64> {
+        (self.placement() == Placement::Root).then(|| self.stored().total)
+    }
+
+    /// Where the node stands.
+    pub fn placement(self) -> Placement {
+        match *self.stored() {
+            Node { parent: Forest::CONTEXTS, .. } => Placement::Root,
+            Node { parent: Forest::FLAT, .. } => Placement::Flat,
+            Node { callsite: Node::NO_CALLSITE, .. } => Placement::Unhandled,
+            Node { callsite, .. } => Placement::Callsite(callsite - 1),
+        }
+    }
+
+    /// The caller, or for an unhandled entry, its root.
+    pub fn parent(self) -> Option<Self> {
+        let id = self.stored().parent;
+        (!Forest::SECTIONS.contains(&id)).then_some(Self { id, ..self })
+    }
+
+    /// The number of callsites up to the last that has a callee. The file does not store more.
+    pub fn callsite_count(self) -> u32 {
+        self.profile
+            .children(self.id)
+            .last()
+            .map_or(0, |&last| self.profile.forest.node(last).callsite)
+    }
+
+    /// The chain of functions that were called from one callsite. Two binary searches.
+    pub fn callees(self, callsite: u32) -> impl ExactSizeIterator<Item = Self> {
+        self.children_at(callsite.saturating_add(1))
+    }
+
+    /// A root's [unhandled](Placement::Unhandled) entries. Two binary searches.
+    pub fn unhandled(self) -> impl ExactSizeIterator<Item = Self> {
+        self.children_at(Node::NO_CALLSITE)
+    }
+
+    /// The next node in this one's chain, or the next root or entry. One binary search.
+    pub fn next_sibling(self) -> Option<Self> {
+        let (forest, own) = (&self.profile.forest, self.stored());
+        let siblings = self.profile.children(own.parent);
+        let place = |node: &Node| (node.callsite, node.guid);
+        let &id =
+            siblings.get(siblings.partition_point(|&id| place(forest.node(id)) <= place(own)))?;
+        (forest.node(id).callsite == own.callsite).then_some(Self { id, ..self })
+    }
+
+    /// The bytes that the 64-bit runtime allocates for a node with these counters and callsites.
+    pub fn runtime_size(self) -> u64 {
+        24 + 8 * self.counters().len() as u64 + 8 * u64::from(self.callsite_count())
+    }
+
+    fn stored(self) -> &'a Node {
+        self.profile.forest.node(self.id)
+    }
+
+    fn children_at(self, callsite: u32) -> impl ExactSizeIterator<Item = Self> {
+        let (forest, children) = (&self.profile.forest, self.profile.children(self.id));
+        let from = &children[children.partition_point(|&id| forest.node(id).callsite < callsite)..];
+        self.profile
+            .nodes_of(&from[..from.partition_point(|&id| forest.node(id).callsite == callsite)])
+    }
+}

@@ -1,0 +1,128 @@
+//! Correlation: raw profiles that hold only counters get their records from an executable.
+
+mod debug_info;
+mod executable;
+mod probe_list;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+pub use debug_info::{DebugInfo, DebugProbe};
+pub use executable::executable_symbols;
+
+use self::executable::Executable;
+use crate::crew::lock;
+use crate::error::{Error, ErrorKind, Result};
+use crate::printable::{Hex, Printable};
+use crate::read::raw::{Module, ProbeSource, Probes};
+
+/// Where in an executable the records are: the value of `-mllvm -profile-correlate=`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Correlation {
+    /// In its DWARF.
+    DebugInfo,
+    /// In sections of their own, which are not loaded at run time.
+    Binary,
+}
+
+/// Finds the executable of each raw profile, for [`Merger::with_correlator`](crate::Merger).
+///
+/// Each executable is parsed once, and its names and records stay in memory. Clones share them.
+#[derive(Clone)]
+pub struct Correlator {
+    correlation: Correlation,
+    executables: Arc<Executables>,
+}
+
+type Finder = dyn Fn(&str) -> Option<PathBuf> + Send + Sync;
+type Parsed = Arc<OnceLock<Result<Arc<Executable>>>>;
+
+enum Executables {
+    One(Arc<Executable>),
+    ByBuildId { find: Box<Finder>, parsed: Mutex<HashMap<Vec<u8>, Parsed>> },
+}
+
+impl Correlator {
+    /// Parses one executable for all raw profiles. One with another build id will be refused.
+    pub fn from_file(correlation: Correlation, path: impl AsRef<Path>) -> Result<Self> {
+        let executable = Executable::load(path.as_ref(), correlation)?;
+        Ok(Self { correlation, executables: Executables::One(executable.into()).into() })
+    }
+
+    /// Asks `find`, once for each build id that the raw profiles have, given in lower-case hex.
+    pub fn by_build_id(
+        correlation: Correlation,
+        find: impl Fn(&str) -> Option<PathBuf> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            correlation,
+            executables: Executables::ByBuildId { find: Box::new(find), parsed: Mutex::default() }
+                .into(),
+        }
+    }
+
+    fn executable(&self, ids: &[&[u8]]) -> Result<Arc<Executable>> {
+        let (find, parsed) = match &*self.executables {
+            Executables::One(executable) => return Ok(executable.clone()),
+            Executables::ByBuildId { find, parsed } => (find, parsed),
+        };
+        let &[id] = ids else {
+            let what =
+                if ids.is_empty() { "there is no build ID" } else { "there are several build IDs" };
+            return Err(failure(format_args!(
+                "unsupported profile binary correlation when {what} in a profile"
+            )));
+        };
+        let once = lock(parsed).entry(id.to_vec()).or_default().clone();
+        let load = || {
+            let path = find(&Hex(id).to_string())
+                .ok_or_else(|| failure(format_args!("Missing build ID: {}", Hex(id))))?;
+            // The fault is the raw profile's to bear, so the executable is named in the text.
+            Executable::load(&path, self.correlation).map(Arc::new).map_err(failure)
+        };
+        once.get_or_init(load).clone()
+    }
+}
+
+impl ProbeSource for Correlator {
+    fn probes_for(&self, module: &Module<'_>) -> Result<Arc<Probes>> {
+        let ids = module.binary_ids()?;
+        let executable = self.executable(&ids)?;
+        let path = Printable::path(&executable.path);
+        if let (Some(theirs), Some(ours)) = (&executable.build_id, ids.first())
+            && !ids.contains(&&theirs[..])
+        {
+            return Err(failure(format_args!(
+                "its build id is {}, but that of {path} is {}",
+                Hex(ours),
+                Hex(theirs)
+            )));
+        }
+        if executable.counter_bytes.next_multiple_of(8)
+            != (module.counters.len() as u64).next_multiple_of(8)
+        {
+            let (ours, theirs) = (module.counters.len(), executable.counter_bytes);
+            return Err(failure(format_args!(
+                "it has {ours} bytes of counters, but {path} has {theirs}"
+            )));
+        }
+        if !module.bitmap.is_empty() && !executable.locates_bitmaps {
+            return Err(failure(format_args!(
+                "it has MC/DC bitmaps, but {path} does not say whose they are; build without correlation"
+            )));
+        }
+        Ok(executable.probes.clone())
+    }
+}
+
+impl fmt::Debug for Correlator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Correlator").field("correlation", &self.correlation).finish_non_exhaustive()
+    }
+}
+
+fn failure(reason: impl fmt::Display) -> Error {
+    ErrorKind::Correlation(reason.to_string()).into()
+}

@@ -1,0 +1,79 @@
+//! Whether a piece of work may spread over the thread pool.
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+
+/// Who does the work on one input.
+///
+/// A thread that waits for rayon runs other queued jobs meanwhile. If one of those needed a lock
+/// that the thread already holds, it would wait for ever. So when inputs are spread over the pool,
+/// each is worked on [`Alone`](Self::Alone); the [`Team`](Self::Team) takes one input at a time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Crew {
+    Alone,
+    Team,
+}
+
+impl Crew {
+    /// The team for large jobs only: waking threads costs more than a small job takes.
+    pub fn if_at_least(self, size: usize, worthwhile: usize) -> Self {
+        if size >= worthwhile { self } else { Self::Alone }
+    }
+
+    /// Maps `items`, keeping their order.
+    pub fn map<T: Send, U: Send>(
+        self,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> U + Send + Sync,
+    ) -> Vec<U> {
+        match self {
+            Self::Alone => items.into_iter().map(work).collect(),
+            Self::Team => match Vec::from_iter(items) {
+                few if few.len() < 2 => Self::Alone.map(few, work),
+                many => many.into_par_iter().with_max_len(1).map(work).collect(),
+            },
+        }
+    }
+
+    /// Like [`map`](Self::map). The error is that of the first item to fail, whatever the timing.
+    pub fn try_map<T: Send, U: Send>(
+        self,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<U> + Send + Sync,
+    ) -> Result<Vec<U>> {
+        self.map(items, work).into_iter().collect()
+    }
+
+    /// Gathers `items` into one state for each run of them, and joins those in order.
+    pub fn try_fold<T: Send, S: Default + Send>(
+        self,
+        items: Vec<T>,
+        add: impl Fn(&mut S, T) -> Result<()> + Send + Sync,
+        join: impl Fn(S, S) -> S + Send + Sync,
+    ) -> Result<S> {
+        let add = |state: Result<S>, item| {
+            state.and_then(|mut state| add(&mut state, item).map(|()| state))
+        };
+        let start = || Ok(S::default());
+        match self.if_at_least(items.len(), 2) {
+            Self::Alone => items.into_iter().fold(start(), add),
+            Self::Team => {
+                items.into_par_iter().fold(start, add).reduce(start, |a, b| Ok(join(a?, b?)))
+            }
+        }
+    }
+
+    /// Sorts `items`; equal keys come out in any order.
+    pub fn sort_by_key<T: Send, K: Ord>(self, items: &mut [T], key: impl Fn(&T) -> K + Sync) {
+        match self.if_at_least(items.len(), 1 << 14) {
+            Self::Alone => items.sort_unstable_by_key(key),
+            Self::Team => items.par_sort_unstable_by_key(key),
+        }
+    }
+}
+
+/// Locks `mutex`. Poison needs no handling: rayon carries the panic that caused it to the caller.
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,128 @@
+//! The value block, which raw and indexed profiles share.
+//!
+//! ```text
+//! block: u32 size, u32 number of groups, groups
+//! group: u32 kind, u32 number of sites, u8 length of each site, padding, (value, count) pairs
+//! ```
+
+use zerocopy::IntoBytes;
+
+use super::{Cursor, Endian, padding};
+use crate::error::Result;
+use crate::model::{PackedSites, ValueCount, ValueKind, Values};
+
+/// The most pairs at one site, whose length is a byte.
+pub(crate) const MAX_PAIRS: usize = u8::MAX as usize;
+
+/// The size of a block's header, and of a group's.
+const HEADER: usize = 8;
+
+/// Checks the block at `cursor`, and shows `visit` each of its groups.
+///
+/// The pairs are as stored: those of a big-endian file need [`Endian::fix`].
+#[inline]
+pub(crate) fn read_groups<'a>(
+    cursor: &mut Cursor<'a>,
+    endian: Endian,
+    mut visit: impl FnMut(ValueKind, PackedSites<'a>),
+) -> Result<&'a [u8]> {
+    let size = cursor.number::<4>(endian, "a value block")?;
+    if size < HEADER as u64 || size % 8 != 0 {
+        return Err(cursor.reject(4, "value block size", size, "a positive multiple of 8"));
+    }
+    let count = cursor.number::<4>(endian, "a value block")?;
+    if count > ValueKind::ALL.len() as u64 {
+        return Err(cursor.reject(4, "number of value kinds", count, "at most 3"));
+    }
+    let mut groups = cursor.part(size - HEADER as u64, "a value block")?;
+    let bytes = groups.rest();
+    let mut previous = None;
+    for _ in 0..count {
+        let (kind, sites) = read_group(&mut groups, endian, previous)?;
+        visit(kind, sites);
+        previous = Some(kind);
+    }
+    if !groups.is_empty() {
+        let used = size - groups.rest().len() as u64;
+        return Err(cursor.reject(
+            size as usize,
+            "value block size",
+            size,
+            format_args!("the {used} that its sites fill"),
+        ));
+    }
+    Ok(bytes)
+}
+
+#[inline]
+fn read_group<'a>(
+    cursor: &mut Cursor<'a>,
+    endian: Endian,
+    previous: Option<ValueKind>,
+) -> Result<(ValueKind, PackedSites<'a>)> {
+    let number = cursor.number::<4>(endian, "value kind")?;
+    let kind = ValueKind::ALL.get(number as usize).filter(|&&kind| Some(kind) > previous);
+    let kind = *kind.ok_or_else(|| cursor.reject(4, "value kind", number, "0 to 2, ascending"))?;
+    let sites = cursor.number::<4>(endian, "number of value sites")?;
+    let lengths = cursor.take_padded(sites, "value sites")?;
+    let pairs = cursor.slice(lengths.iter().map(|&length| u64::from(length)).sum(), "values")?;
+    Ok((kind, PackedSites { lengths, pairs }))
+}
+
+/// Checks the little-endian block at `cursor`, and views it in place.
+#[inline]
+pub(crate) fn view<'a>(cursor: &mut Cursor<'a>) -> Result<Values<'a>> {
+    fn find(groups: &[u8], wanted: ValueKind) -> PackedSites<'_> {
+        let mut cursor = Cursor::new(groups);
+        while !cursor.is_empty()
+            && let Ok((kind, sites)) = read_group(&mut cursor, Endian::Little, None)
+        {
+            if kind == wanted {
+                return sites;
+            }
+        }
+        PackedSites::default()
+    }
+
+    let groups = read_groups(cursor, Endian::Little, |_, _| {})?;
+    Ok(if groups.is_empty() { Values::None } else { Values::Block(groups, find) })
+}
+
+/// The size of the block that [`encode`] writes.
+#[inline]
+pub(crate) fn size(values: Values<'_>, kinds: &[ValueKind]) -> usize {
+    if values.is_none() {
+        return HEADER;
+    }
+    let groups = kinds.iter().map(|&kind| values.sites(kind)).filter(|sites| sites.len() > 0);
+    let sizes = groups.map(|sites| {
+        HEADER
+            + sites.len().next_multiple_of(8)
+            + sites.map(|site| size_of_val(fitting(site))).sum::<usize>()
+    });
+    HEADER + sizes.sum::<usize>()
+}
+
+/// Gives `put` the little-endian block for the sites of `kinds`, piece by piece.
+///
+/// The caller has checked that [`size`] fits in 32 bits.
+#[inline]
+pub(crate) fn encode(values: Values<'_>, kinds: &[ValueKind], mut put: impl FnMut(&[u8])) {
+    let header = |first: usize, second: usize| (first as u64 | (second as u64) << 32).to_le_bytes();
+    if values.is_none() {
+        return put(&header(HEADER, 0));
+    }
+    let groups =
+        kinds.iter().map(|&kind| (kind, values.sites(kind))).filter(|(_, sites)| sites.len() > 0);
+    put(&header(size(values, kinds), groups.clone().count()));
+    for (kind, sites) in groups {
+        put(&header(kind as usize, sites.len()));
+        sites.clone().for_each(|site| put(&[fitting(site).len() as u8]));
+        put(padding(sites.len() as u64));
+        sites.for_each(|site| put(fitting(site).as_bytes()));
+    }
+}
+
+fn fitting(site: &[ValueCount]) -> &[ValueCount] {
+    &site[..site.len().min(MAX_PAIRS)]
+}

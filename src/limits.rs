@@ -1,0 +1,50 @@
+//! The sizes past which an input is refused.
+//!
+//! Each lies well above what compilers produce. They keep the memory and time spent on a file in
+//! proportion to its size, whatever it claims about itself.
+
+/// The longest line of a text profile, in bytes.
+pub const LINE_BYTES: u64 = 16 << 20;
+
+/// The most names in one bucket of an indexed profile, whose count has 16 bits.
+pub const NAMES_IN_BUCKET: u64 = u16::MAX as u64;
+
+/// The most bytes that a names section of `stored` bytes may inflate to.
+///
+/// Real sections inflate 3 to 30 times.
+pub const fn inflated_names(stored: u64) -> u64 {
+    at_least(256 << 20, stored.saturating_mul(128))
+}
+
+/// The most names in a chunk of `stored` bytes. A distinct name takes several bytes.
+pub const fn names_in_chunk(stored: u64) -> u64 {
+    stored.saturating_mul(2).saturating_add(1024)
+}
+
+/// The most counters (or bitmap bytes) that records may claim, when `stored` are in the file.
+///
+/// Records overlap where several objects define one weak function.
+pub const fn claimed_counters(stored: u64) -> u64 {
+    at_least(1 << 20, stored.saturating_mul(16))
+}
+
+/// The most value sites that a raw profile of `stored` bytes may declare.
+pub const fn value_sites(stored: u64) -> u64 {
+    at_least(1 << 18, stored)
+}
+
+/// The largest callsite index in a contextual profile.
+pub const CALLSITE_INDEX: u64 = (1 << 20) - 1;
+
+/// The most nodes in a contextual profile.
+pub const CONTEXT_NODES: u64 = u32::MAX as u64 - 1;
+
+/// The most that the depths of `nodes` contexts may add up to, where each is printed with its path
+/// or its indentation. A single chain can be about 11,000 deep.
+pub const fn path_steps(nodes: u64) -> u64 {
+    at_least(1 << 26, nodes.saturating_mul(256))
+}
+
+const fn at_least(floor: u64, value: u64) -> u64 {
+    if value < floor { floor } else { value }
+}

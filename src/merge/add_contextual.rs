@@ -1,0 +1,113 @@
+//! Adding contextual profiles, whose trees are united node by node.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use hashbrown::HashMap;
+
+use super::census::Origin;
+use super::tally::Contribution;
+use super::{Merger, Opened};
+use crate::contextual::{ContextualProfile, Forest, Node, NodeId};
+use crate::crew::lock;
+use crate::error::{Error, ErrorKind, Result};
+
+/// Threads beyond this many share sums. Most of the work on an input is reading it.
+const MOST_SUMS: usize = 4;
+
+#[derive(Debug, Default)]
+pub(super) struct ContextSums([Mutex<Option<Sum>>; MOST_SUMS]);
+
+#[derive(Debug, Clone)]
+struct Sum {
+    forest: Forest,
+    /// By parent, callsite and GUID.
+    index: HashMap<(NodeId, u32, u64), NodeId>,
+    /// For each input that brought new nodes, the first of them.
+    origins: Vec<(NodeId, Arc<Path>)>,
+}
+
+impl Merger {
+    pub(super) fn add_contextual(&self, input: &Opened<'_>) -> Result<Contribution> {
+        let profile = ContextualProfile::from_bytes(input.bytes)?;
+        if self.is_summing() {
+            let mut sum =
+                lock(&self.contexts.0[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
+            sum.get_or_insert_with(Sum::new).add(profile.forest(), input.weight, |_| input.name)?;
+        }
+        Ok(Contribution {
+            origins: vec![Origin::of_contextual(!profile.is_empty())],
+            ..Contribution::default()
+        })
+    }
+}
+
+impl ContextSums {
+    pub fn copy(&self) -> Self {
+        Self(self.0.each_ref().map(|sum| Mutex::new(lock(sum).clone())))
+    }
+
+    pub fn finish(self, sparse: bool) -> Result<ContextualProfile> {
+        let mut sums = self.0.iter().filter_map(|sum| lock(sum).take());
+        let mut total = sums.next().unwrap_or_else(Sum::new);
+        sums.try_for_each(|sum| total.add(&sum.forest, 1, |node| sum.origin(node)))?;
+        let Sum { forest, .. } = total;
+        ContextualProfile::new(if sparse { forest.without_unentered() } else { forest })
+    }
+}
+
+impl Sum {
+    fn new() -> Self {
+        Self { forest: Forest::default(), index: HashMap::new(), origins: Vec::new() }
+    }
+
+    /// A parent comes before its children, so one pass in order can match them all.
+    fn add<'n>(
+        &mut self,
+        other: &Forest,
+        weight: u64,
+        origin: impl Fn(NodeId) -> &'n Arc<Path>,
+    ) -> Result<()> {
+        let mut matches = Vec::from(Forest::SECTIONS);
+        for (id, node) in other.nodes() {
+            let (parent, counters) = (matches[node.parent as usize], other.counters(id));
+            let ours = match self.index.get(&(parent, node.callsite, node.guid)) {
+                Some(&ours) => ours,
+                None => {
+                    self.insert(Node { parent, total: 0, ..*node }, counters.len(), origin(id))?
+                }
+            };
+            let known = self.forest.counters(ours).len();
+            if known != counters.len() {
+                let other = self.origin(ours).clone();
+                let mismatch = ErrorKind::OtherBuild {
+                    guid: node.guid,
+                    this: counters.len(),
+                    that: known,
+                    other,
+                };
+                return Err(ErrorKind::NothingMerged {
+                    causes: vec![Error::from(mismatch).in_file(origin(id))],
+                }
+                .into());
+            }
+            self.forest.add_counts(ours, node.total, counters, weight);
+            matches.push(ours);
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, node: Node, counter_count: usize, origin: &Arc<Path>) -> Result<NodeId> {
+        let id = self.forest.push(node)?;
+        self.forest.set_counters(id, std::iter::repeat_n(0, counter_count))?;
+        self.index.insert((node.parent, node.callsite, node.guid), id);
+        if self.origins.last().is_none_or(|(_, last)| !Arc::ptr_eq(last, origin)) {
+            self.origins.push((id, origin.clone()));
+        }
+        Ok(id)
+    }
+
+    fn origin(&self, node: NodeId) -> &Arc<Path> {
+        &self.origins[self.origins.partition_point(|&(first, _)| first <= node) - 1].1
+    }
+}

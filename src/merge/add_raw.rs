@@ -1,0 +1,200 @@
+//! The fast path: a raw file whose layout is known costs one hash and one vector add.
+
+use std::sync::{Arc, Mutex};
+
+use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+use super::cache::Cache;
+use super::census::Origin;
+use super::layout_sum::{Grid, LayoutSum};
+use super::tally::Contribution;
+use super::{FailureMode, Merger, Opened};
+use crate::crew::{Crew, lock};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::Cursor;
+use crate::format::names::{NameChunk, StoredChunk};
+use crate::read::Piece;
+use crate::read::raw::{self, Layout, Module, ModuleValues, Probes, SharedCounters};
+use crate::symbols::SymbolTable;
+use crate::warning::Warning;
+
+/// No program runs long enough to count past this.
+const LARGEST_RAW_COUNT: u64 = 1 << 56;
+
+/// The layouts, and the chunks of names, may each fill this much and twice what the table does.
+const SPARE_BYTES: usize = 8 << 20;
+
+/// The layouts and the chunks of names that were used last.
+#[derive(Debug, Default)]
+pub(super) struct KnownLayouts {
+    sums: Mutex<Cache<Arc<LayoutSum>>>,
+    /// Test binaries share most of their chunks.
+    chunks: Mutex<Cache<Arc<NameChunk>>>,
+    /// Threads that meet one new layout together wait for the first, on one of these.
+    resolving: [Mutex<()>; 32],
+}
+
+impl KnownLayouts {
+    /// Moves every sum into the table.
+    pub fn fold_all(&self) {
+        let sums = lock(&self.sums).values();
+        Crew::Team.map(sums, |sum| sum.fold(Crew::Team));
+    }
+}
+
+enum Resolved {
+    Summable(Arc<LayoutSum>),
+    /// Its sections cannot be added as they are.
+    Irregular,
+    NeedsTeam,
+}
+
+impl Merger {
+    /// Checks every module of a file, and only then adds them. `None` if the team is needed.
+    pub(super) fn add_raw(&self, input: &Opened<'_>) -> Result<Option<Contribution>> {
+        let (mut checked, mut contribution) = (Vec::new(), Contribution::default());
+        let mut cursor = Cursor::new(input.bytes);
+        while let Some(module) = Module::parse(cursor)? {
+            let sum = match self.resolve(&module, input)? {
+                Resolved::Summable(sum) if !sum.has_count_above(&module, LARGEST_RAW_COUNT) => sum,
+                Resolved::NeedsTeam => return Ok(None),
+                _ => return self.add_raw_by_record(input).map(Some),
+            };
+            let values = ModuleValues::read(&module, &sum.layout)?;
+            contribution
+                .metadata
+                .binary_ids
+                .extend(module.binary_ids()?.into_iter().map(<[u8]>::to_vec));
+            cursor = values.rest.clone();
+            checked.push((module, sum, values));
+        }
+
+        let mut timestamps = Vec::new();
+        for (module, sum, values) in &checked {
+            if self.is_summing() {
+                sum.add(module, values, input);
+            }
+            timestamps.extend(sum.layout.timestamps(module));
+            contribution.origins.push(Origin::of_raw(
+                module,
+                !sum.layout.slots.is_empty(),
+                sum.has_bitmaps,
+            ));
+            contribution.metadata.vtable_names.append(&mut lock(&sum.vtable_names));
+        }
+        contribution.metadata.traces = raw::trace_of(timestamps, input.weight);
+        if checked.iter().any(|(.., values)| values.are_missing) {
+            contribution.warnings.push(Warning::NoValueData(input.name.clone()));
+        }
+        Ok(Some(contribution))
+    }
+
+    fn resolve(&self, module: &Module<'_>, input: &Opened<'_>) -> Result<Resolved> {
+        let probes = module.probes(self.executables.as_deref())?;
+        let key = module.fingerprint() ^ probes.as_ref().map_or(0, |probes| probes.id.into());
+        let known = || lock(&self.layouts.sums).get(key).map(Resolved::Summable);
+        if let Some(known) = known() {
+            return Ok(known);
+        }
+        if input.should_wait_for_team(module.layout_size()) {
+            return Ok(Resolved::NeedsTeam);
+        }
+        let _resolving = lock(&self.layouts.resolving[key as usize % self.layouts.resolving.len()]);
+        if let Some(known) = known() {
+            return Ok(known);
+        }
+
+        let Some(sum) = self.new_sum(module, probes.as_deref(), input.crew)? else {
+            return Ok(Resolved::Irregular);
+        };
+        let (bytes, sum) = (sum.bytes(), Arc::new(sum));
+        let evicted = lock(&self.layouts.sums).insert(key, sum.clone(), bytes, self.cache_budget());
+        evicted.into_iter().for_each(|sum| sum.fold(input.crew));
+        Ok(Resolved::Summable(sum))
+    }
+
+    fn new_sum(
+        &self,
+        module: &Module<'_>,
+        probes: Option<&Probes>,
+        crew: Crew,
+    ) -> Result<Option<LayoutSum>> {
+        let layout = Layout::new(module, probes)?;
+        let Some(grid) = Grid::of(module, &layout) else { return Ok(None) };
+        // The table has yet to grow by this layout's names.
+        let budget = self.cache_budget() + 8 * module.layout_size();
+        let [function_names, vtable_names] =
+            module.name_chunks(crew, |chunk| self.name_chunk(chunk, budget))?;
+        let own_names = SymbolTable::from_chunks(function_names, crew);
+        let names = probes.map_or(&own_names, |probes| &probes.names);
+
+        let sum = LayoutSum::new(module, layout, grid, names, &self.table, crew)?;
+        if self.options.keep_vtable_names {
+            lock(&sum.vtable_names)
+                .extend(vtable_names.iter().flat_map(|chunk| chunk.names()).map(<[u8]>::to_vec));
+        }
+        Ok(Some(sum))
+    }
+
+    fn name_chunk(&self, stored: StoredChunk<'_>, budget: usize) -> Result<Arc<NameChunk>> {
+        let key = xxh3_128_with_seed(
+            stored.body,
+            stored.inflated_length.map_or(u64::MAX, |length| length as u64),
+        );
+        if let Some(known) = lock(&self.layouts.chunks).get(key) {
+            return Ok(known);
+        }
+        let chunk = stored.decode()?;
+        let evicted = lock(&self.layouts.chunks).insert(key, chunk.clone(), chunk.bytes(), budget);
+        drop(evicted);
+        Ok(chunk)
+    }
+
+    fn cache_budget(&self) -> usize {
+        SPARE_BYTES + 2 * self.table.bytes()
+    }
+
+    /// The slow path: for a wild counter, a GPU profile, or counters that share no alignment.
+    fn add_raw_by_record(&self, input: &Opened<'_>) -> Result<Contribution> {
+        let raw = raw::decode(
+            input.bytes,
+            SharedCounters::Once,
+            self.executables.as_deref(),
+            input.crew,
+        )?;
+        let mut profile = raw.profile;
+        let mut contribution = Contribution::default();
+        if raw.values_are_missing {
+            contribution.warnings.push(Warning::NoValueData(input.name.clone()));
+        }
+        for (module, store) in raw.modules.iter().zip(&profile.records.stores) {
+            let has_bitmaps = (0..store.len()).any(|row| !store.get(row).bitmap.is_empty());
+            contribution.origins.push(Origin::of_raw(module, store.len() > 0, has_bitmaps));
+        }
+
+        for at in std::mem::take(&mut profile.records.refs) {
+            let record = profile.records.get(&at);
+            let Some((index, value)) =
+                record.counters().iter().enumerate().find(|&(_, count)| count > LARGEST_RAW_COUNT)
+            else {
+                profile.records.refs.push(at);
+                continue;
+            };
+            let error =
+                Error::from(ErrorKind::WildCounter { function: record.name.to_vec(), value });
+            let error = error
+                .at(raw.counter_offsets[at.store as usize][at.row as usize] + 8 * index)
+                .in_file(input.name);
+            match self.options.failure_mode {
+                FailureMode::Any => return Err(error),
+                FailureMode::All | FailureMode::Warn => {
+                    contribution.warnings.push(Warning::RecordLeftOut(error))
+                }
+            }
+        }
+
+        self.add_pieces(Piece::of_list(&profile.records), input)?;
+        profile.metadata.traces.kept.iter_mut().for_each(|trace| trace.weight = input.weight);
+        Ok(Contribution { metadata: profile.metadata, ..contribution })
+    }
+}

@@ -1,0 +1,132 @@
+//! What is given to a merge: files, directories or bytes.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::num::NonZeroU64;
+use std::path::Path;
+use std::sync::Arc;
+use std::{fs, io};
+
+use rayon::iter::Either;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::read::Source;
+use crate::write::is_temporary;
+
+/// Where `collect` keeps its sums so far, and the files that it has claimed.
+pub(crate) const JOURNAL_DIRECTORY: &str = ".profdb-collect";
+
+/// A file, a directory or bytes, with a weight. Any path converts into one.
+#[derive(Debug, Clone)]
+pub struct Input<'a> {
+    pub(super) name: Arc<Path>,
+    pub(super) weight: NonZeroU64,
+    bytes: Option<Cow<'a, [u8]>>,
+    /// Found in a directory, not named by the caller.
+    is_listed: bool,
+}
+
+/// What an input turns out to be.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Nature {
+    Bytes(u64),
+    /// A pipe or a device: of unknown size, and readable only once.
+    Stream,
+    Directory,
+    BrokenLink,
+}
+
+impl<'a> Input<'a> {
+    /// A profile in memory. `name` stands for it in errors and reports.
+    pub fn bytes(name: impl AsRef<Path>, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self { bytes: Some(bytes.into()), ..name.into() }
+    }
+
+    /// Counts the input `weight` times.
+    pub fn weighted(self, weight: NonZeroU64) -> Self {
+        Self { weight, ..self }
+    }
+
+    /// The path, or the name given with the bytes.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// How many times it counts.
+    pub fn weight(&self) -> NonZeroU64 {
+        self.weight
+    }
+
+    /// The files that a merge would read for this input: those below a directory, or else itself.
+    pub fn files(self) -> Result<impl Iterator<Item = Result<Self>>> {
+        Ok(match self.nature()? {
+            Nature::Directory => Either::Left(self.walk().filter(|file| {
+                !matches!(file.as_ref().map(Self::nature), Ok(Ok(Nature::BrokenLink)))
+            })),
+            _ => Either::Right(std::iter::once(Ok(self))),
+        })
+    }
+
+    pub(super) fn bytes_in_memory(&self) -> usize {
+        self.bytes.as_ref().map_or(0, |bytes| bytes.len())
+    }
+
+    pub(super) fn nature(&self) -> Result<Nature> {
+        if let Some(bytes) = &self.bytes {
+            return Ok(Nature::Bytes(bytes.len() as u64));
+        }
+        match fs::metadata(&self.name) {
+            Ok(metadata) if metadata.is_file() => Ok(Nature::Bytes(metadata.len())),
+            Ok(metadata) if metadata.is_dir() => Ok(Nature::Directory),
+            Ok(_) => Ok(Nature::Stream),
+            Err(_) if self.is_listed && self.name.is_symlink() => Ok(Nature::BrokenLink),
+            Err(error) => Err(error).in_file(&self.name),
+        }
+    }
+
+    pub(super) fn open<'b>(&'b self, map_from: u64, buffer: &'b mut Vec<u8>) -> Result<Source<'b>> {
+        match &self.bytes {
+            Some(bytes) => Ok(Source::from_bytes(&**bytes)),
+            None => Source::open(self.name.clone(), map_from, Some(buffer)),
+        }
+    }
+
+    /// Every regular file and broken link below this directory, whatever its name.
+    ///
+    /// Links are followed, but each directory is entered once, however many of them lead to it.
+    pub(super) fn walk(&self) -> impl Iterator<Item = Result<Self>> + use<'a> {
+        let (root, weight, mut entered) = (self.name.clone(), self.weight, HashSet::new());
+        let is_new = move |entry: &DirEntry| {
+            !entry.file_type().is_dir()
+                || fs::canonicalize(entry.path()).map_or(true, |real| entered.insert(real))
+        };
+        let listed = move |path: &Path| Self { weight, is_listed: true, ..path.into() };
+        WalkDir::new(&root).follow_links(true).into_iter().filter_entry(is_new).filter_map(
+            move |entry| match entry {
+                Ok(entry) if entry.file_name() == JOURNAL_DIRECTORY => {
+                    Some(Err(ErrorKind::UnfinishedCollection).in_file(entry.path()))
+                }
+                // A killed merge may have left its unfinished output behind.
+                Ok(entry) => (entry.file_type().is_file() && !is_temporary(entry.file_name()))
+                    .then(|| Ok(listed(entry.path()))),
+                Err(error) if error.loop_ancestor().is_some() => None,
+                Err(error) => Some(match error.path() {
+                    Some(path) if path.is_symlink() && !path.exists() => Ok(listed(path)),
+                    path => {
+                        let path = path.unwrap_or(&root).to_owned();
+                        let cause =
+                            error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
+                        Err(Error::from(cause).in_file(path))
+                    }
+                }),
+            },
+        )
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Input<'_> {
+    fn from(path: P) -> Self {
+        Self { name: path.as_ref().into(), weight: NonZeroU64::MIN, bytes: None, is_listed: false }
+    }
+}

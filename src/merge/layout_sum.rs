@@ -1,0 +1,256 @@
+//! The sum of all runs of one layout, kept as whole sections.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use zerocopy::FromBytes;
+
+use super::table::{Key, RowId, Table};
+use super::{Opened, rules};
+use crate::crew::{Crew, lock};
+use crate::error::Result;
+use crate::format::Endian;
+use crate::model::{Bitmap, Record, SiteLists, ValueKind, Values, Word};
+use crate::read::raw::{Layout, Module, ModuleValues};
+use crate::simd::vectorised;
+use crate::symbols::SymbolTable;
+
+/// Threads beyond this many share sums. Adding is a small part of the work on a file, so they
+/// seldom wait, and memory does not grow with their number.
+const MOST_SUMS: usize = 8;
+const SLOTS_AT_ONCE: usize = 4096;
+
+/// A layout that has its rows in the table, and the runs not yet folded into them.
+///
+/// Dropping it folds them. So it can be evicted while other threads are still adding to it.
+#[derive(Debug)]
+pub(super) struct LayoutSum {
+    pub layout: Layout,
+    pub has_bitmaps: bool,
+    /// Taken by the first run that proves sound.
+    pub vtable_names: Mutex<Vec<Vec<u8>>>,
+    grid: Grid,
+    table: Arc<Table>,
+    /// One for each slot.
+    rows: Vec<RowId>,
+    sums: [Mutex<Option<Sum>>; MOST_SUMS],
+}
+
+/// How a counter section divides into counters.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Grid {
+    /// On Windows the section can start with filler.
+    start: usize,
+    counter_size: usize,
+    counters: usize,
+}
+
+#[derive(Debug)]
+struct Sum {
+    counters: Vec<Word>,
+    bitmap: Vec<u8>,
+    /// One for each of [`Layout::with_values`].
+    values: Vec<SiteLists>,
+    /// The heaviest run, which is the one to name if a count overflows.
+    heaviest: (u64, Arc<Path>),
+}
+
+impl Grid {
+    /// `None` unless every slot lies on one grid, and the sections are all that there is to add.
+    pub fn of(module: &Module<'_>, layout: &Layout) -> Option<Self> {
+        let counter_size = module.counter_size();
+        let mut starts =
+            layout.slots.iter().map(|slot| slot.counters_offset as usize & (counter_size - 1));
+        let start = starts.next().unwrap_or(0);
+        let is_regular = starts.all(|other| other == start) && module.uniform_counters.is_empty();
+        is_regular.then(|| Self {
+            start,
+            counter_size,
+            counters: (module.counters.len() - start) / counter_size,
+        })
+    }
+
+    fn words<'a>(&self, module: &Module<'a>) -> &'a [Word] {
+        <[Word]>::ref_from_prefix(&module.counters[self.start..]).map_or(&[], |(words, _)| words)
+    }
+}
+
+impl LayoutSum {
+    /// Reserves a row for each slot. Fails if one has no name.
+    pub fn new(
+        module: &Module<'_>,
+        layout: Layout,
+        grid: Grid,
+        names: &SymbolTable,
+        table: &Arc<Table>,
+        crew: Crew,
+    ) -> Result<Self> {
+        let rows =
+            crew.try_map(layout.slots.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, slots)| {
+                let keys = (piece * SLOTS_AT_ONCE..).zip(slots).map(|(index, slot)| {
+                    let (name, counter_count) =
+                        (layout.name(index, names, module)?, slot.counter_count as usize);
+                    Ok(Key {
+                        name,
+                        md5: slot.md5,
+                        hash: slot.hash,
+                        counter_count,
+                        is_pseudo: false,
+                    })
+                });
+                Ok(table.reserve(keys.collect::<Result<_>>()?))
+            })?;
+        Ok(Self {
+            has_bitmaps: layout.slots.iter().any(|slot| slot.bitmap_length > 0),
+            vtable_names: Mutex::default(),
+            grid,
+            table: table.clone(),
+            rows: rows.concat(),
+            sums: Default::default(),
+            layout,
+        })
+    }
+
+    /// About how much memory this fills once a couple of threads have added to it.
+    pub fn bytes(&self) -> usize {
+        let sum = self.grid.counters * size_of::<Word>()
+            + self.layout.with_values.len() * 2 * size_of::<SiteLists>();
+        size_of::<Self>() + self.layout.bytes() + size_of_val(&self.rows[..]) + 2 * sum
+    }
+
+    /// Whether a counter of this run is above `largest`, which is a power of two.
+    pub fn has_count_above(&self, module: &Module<'_>, largest: u64) -> bool {
+        // Timestamps and filler can be large too, so the quick look proves only the good case.
+        self.grid.counter_size > 1
+            && module.target.endian.fix(bits_set_in_any(self.grid.words(module)), 8) >= largest
+            && self.layout.slots.iter().any(|slot| module.counts(slot).any(|count| count > largest))
+    }
+
+    /// Adds a run that has passed every check.
+    pub fn add(&self, module: &Module<'_>, values: &ModuleValues<'_>, input: &Opened<'_>) {
+        let mut sum = lock(&self.sums[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
+        let sum = sum.get_or_insert_with(|| self.empty_sum(module, input));
+        match self.grid.counter_size {
+            1 => add_covered(&mut sum.counters, module.counters, input.weight),
+            _ => add_words(
+                &mut sum.counters,
+                self.grid.words(module),
+                module.target.endian,
+                input.weight,
+            ),
+        }
+        add_bits(&mut sum.bitmap, module.bitmap);
+        for (site, pairs) in values.sites() {
+            rules::add_site(
+                &mut sum.values[site.block].of(site.kind)[site.index],
+                pairs,
+                site.kind,
+                input.weight,
+            );
+        }
+        if input.weight > sum.heaviest.0 {
+            sum.heaviest = (input.weight, input.name.clone());
+        }
+    }
+
+    /// Moves what has been added so far into the table.
+    pub fn fold(&self, crew: Crew) {
+        let Some(sum) = self.sums.iter().filter_map(|sum| lock(sum).take()).reduce(Sum::join)
+        else {
+            return;
+        };
+        crew.map(self.rows.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, rows)| {
+            self.table.add_to_rows(rows, &sum.heaviest.1, |index| {
+                self.record(&sum, piece * SLOTS_AT_ONCE + index)
+            });
+        });
+    }
+
+    /// One slot's part of the sum. It needs no name, as its row is known.
+    #[inline]
+    fn record<'a>(&self, sum: &'a Sum, index: usize) -> Option<Record<'a>> {
+        let slot = Some(&self.layout.slots[index]).filter(|slot| !slot.is_repeat)?;
+        let first = slot.counters_offset as usize >> self.grid.counter_size.trailing_zeros();
+        let block = (slot.site_counts != [0; 3])
+            .then(|| self.layout.with_values.binary_search(&index).ok());
+        Some(Record {
+            counters: &sum.counters[first..][..slot.counter_count as usize],
+            bitmap: Bitmap::packed(slot.bitmap(&sum.bitmap)),
+            values: block.flatten().map_or(Values::None, |block| (&sum.values[block]).into()),
+            ..Record::default()
+        })
+    }
+
+    fn empty_sum(&self, module: &Module<'_>, input: &Opened<'_>) -> Sum {
+        let sites = self
+            .layout
+            .with_values
+            .iter()
+            .map(|&slot| SiteLists::with_sites(self.layout.slots[slot].site_counts));
+        Sum {
+            counters: vec![Word::ZERO; self.grid.counters],
+            bitmap: vec![0; module.bitmap.len()],
+            values: sites.collect(),
+            heaviest: (input.weight, input.name.clone()),
+        }
+    }
+}
+
+impl Drop for LayoutSum {
+    fn drop(&mut self) {
+        self.fold(Crew::Alone);
+    }
+}
+
+impl Sum {
+    fn join(mut self, mut other: Self) -> Self {
+        add_words(&mut self.counters, &other.counters, Endian::Little, 1);
+        add_bits(&mut self.bitmap, &other.bitmap);
+        for (ours, theirs) in self.values.iter_mut().zip(&mut other.values) {
+            for kind in ValueKind::ALL {
+                ours.of(kind)
+                    .iter_mut()
+                    .zip(theirs.of(kind))
+                    .for_each(|(site, pairs)| rules::add_site(site, pairs, kind, 1));
+            }
+        }
+        Self { heaviest: self.heaviest.max(other.heaviest), ..self }
+    }
+}
+
+// Sums stop at the largest `u64`. Folding them then notices that, and reports an overflow.
+
+vectorised! {
+    fn add_words(sums: &mut [Word], words: &[Word], endian: Endian, weight: u64) {
+        match (endian, weight) {
+            (Endian::Little, 1) => add_each(sums, words, |word| word.get()),
+            (Endian::Big, 1) => add_each(sums, words, |word| word.get().swap_bytes()),
+            _ => add_each(sums, words, |word| endian.fix(word.get(), 8).saturating_mul(weight)),
+        }
+    }
+}
+
+vectorised! {
+    fn add_covered(sums: &mut [Word], bytes: &[u8], weight: u64) {
+        add_each(sums, bytes, |&byte| if byte == 0 { weight } else { 0 });
+    }
+}
+
+#[inline(always)]
+fn add_each<T>(sums: &mut [Word], counters: &[T], count: impl Fn(&T) -> u64) {
+    for (sum, counter) in sums.iter_mut().zip(counters) {
+        sum.set(sum.get().saturating_add(count(counter)));
+    }
+}
+
+vectorised! {
+    fn add_bits(sums: &mut [u8], bitmap: &[u8]) {
+        sums.iter_mut().zip(bitmap).for_each(|(sum, bits)| *sum |= bits);
+    }
+}
+
+vectorised! {
+    fn bits_set_in_any(words: &[Word]) -> u64 {
+        words.iter().fold(0, |bits, word| bits | word.get())
+    }
+}

@@ -1,0 +1,84 @@
+//! What a caller can choose about a merge.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::fs::Metadata;
+use std::path::Path;
+
+/// When damaged inputs fail a merge. In every mode, a damaged input adds nothing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum FailureMode {
+    /// Fail if any input is damaged.
+    #[default]
+    Any,
+    /// Fail only if all are.
+    All,
+    /// Never fail.
+    Warn,
+}
+
+/// The settings of a [`Merger`](crate::Merger). Start from the default and set fields.
+#[non_exhaustive]
+pub struct MergeOptions {
+    /// Leave out functions that never ran.
+    pub sparse: bool,
+    /// When damaged inputs fail the merge.
+    pub failure_mode: FailureMode,
+    /// Also fail if they are more than this percentage of the input bytes.
+    pub max_skipped_percent: Option<f64>,
+    /// New names for records. Call targets and traces are not renamed, and rules do not chain.
+    pub renames: HashMap<Vec<u8>, Vec<u8>>,
+    /// Keep the names of vtables, which only `show` and text output use.
+    pub keep_vtable_names: bool,
+    /// Accept indexed inputs that have a MemProf section, and lose that section.
+    pub drop_memprof: bool,
+    /// The most temporal traces to keep. 100 by default.
+    pub max_traces: usize,
+    /// The most functions to keep of each trace. 10,000 by default.
+    pub max_trace_length: usize,
+    /// Read large files too, in place of mapping them. That is slower, but a file that another
+    /// process truncates then gives an error, not `SIGBUS`: see [`Source`](crate::Source).
+    pub read_inputs: bool,
+    /// Called after each input, from the thread that worked on it.
+    pub on_progress: Option<Observer>,
+}
+
+type Observer = Box<dyn Fn(&Progress<'_>) + Send + Sync>;
+
+/// An input that has just been added or skipped.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// Its path or name.
+    pub name: &'a Path,
+    /// Its size.
+    pub bytes: u64,
+    /// What the file system says of it, if it is a regular file.
+    pub metadata: Option<&'a Metadata>,
+}
+
+impl Default for MergeOptions {
+    fn default() -> Self {
+        Self {
+            sparse: false,
+            failure_mode: FailureMode::default(),
+            max_skipped_percent: None,
+            renames: HashMap::new(),
+            keep_vtable_names: false,
+            drop_memprof: false,
+            max_traces: 100,
+            max_trace_length: 10_000,
+            read_inputs: false,
+            on_progress: None,
+        }
+    }
+}
+
+impl fmt::Debug for MergeOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MergeOptions")
+            .field("sparse", &self.sparse)
+            .field("failure_mode", &self.failure_mode)
+            .finish_non_exhaustive()
+    }
+}

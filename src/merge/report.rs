@@ -1,0 +1,122 @@
+//! What happened in a merge.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{FailureMode, MergeOptions};
+use crate::error::{Error, ErrorKind, Result};
+use crate::printable::Printable;
+use crate::warning::Warning;
+
+/// What a merge added, skipped and had to decide. The library prints none of it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The number of inputs that were added.
+    pub merged_inputs: u64,
+    /// Their total size.
+    pub merged_bytes: u64,
+    /// The number of inputs with no bytes, which a process leaves when it is killed early.
+    pub empty_inputs: u64,
+    /// The damaged inputs, in order of name. None of them added anything.
+    pub skipped: Vec<Skipped>,
+    /// The functions whose records disagreed or overflowed, in order of name.
+    pub conflicts: Vec<Conflict>,
+    /// Anything else that was left out.
+    pub warnings: Vec<Warning>,
+    /// The number of distinct names in the inputs.
+    pub names: u64,
+    /// How many of them [`finish_keeping`](crate::Merger::finish_keeping) left out.
+    pub filtered_names: u64,
+}
+
+/// An input that added nothing.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// Its size.
+    pub bytes: u64,
+    /// Its name, and what is wrong with it.
+    pub error: Error,
+}
+
+/// Records of one function that could not simply be added.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The function's name.
+    pub function: Vec<u8>,
+    /// What happened.
+    pub kind: ConflictKind,
+    /// One of the inputs involved.
+    pub input: Arc<Path>,
+}
+
+/// How records with one name and hash disagreed, and what was done about it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ConflictKind {
+    /// They have different numbers of counters, or one is a pseudo record. Both are kept.
+    CounterCount,
+    /// Their bitmaps differ in length. The longest is kept.
+    BitmapLength,
+    /// They have different numbers of value sites. The longest list is kept.
+    SiteCount,
+    /// A sum was too large, and stopped at the largest count.
+    Overflow,
+}
+
+impl Report {
+    /// The total size of the skipped inputs.
+    pub fn skipped_bytes(&self) -> u64 {
+        self.skipped.iter().map(|skipped| skipped.bytes).sum()
+    }
+
+    /// Removes what thread timing did to the order.
+    pub(super) fn sorted(mut self) -> Self {
+        self.skipped.sort_by(|a, b| a.error.path().cmp(&b.error.path()));
+        self.conflicts.sort();
+        self.warnings.sort_by_cached_key(Warning::to_string);
+        self
+    }
+
+    pub(super) fn judge(self, options: &MergeOptions) -> Result<()> {
+        let fails = match options.failure_mode {
+            FailureMode::Any => !self.skipped.is_empty(),
+            FailureMode::All => {
+                !self.skipped.is_empty() && self.merged_inputs + self.empty_inputs == 0
+            }
+            FailureMode::Warn => false,
+        };
+        let skipped = self.skipped_bytes();
+        let total = skipped + self.merged_bytes;
+        let excess = options
+            .max_skipped_percent
+            .filter(|percent| skipped as f64 * 100.0 > percent * total as f64);
+        let excess =
+            excess.map(|percent| ErrorKind::TooMuchSkipped { skipped, total, percent }.into());
+        if !fails && excess.is_none() {
+            return Ok(());
+        }
+        let causes = self.skipped.into_iter().map(|skipped| skipped.error).chain(excess).collect();
+        Err(ErrorKind::NothingMerged { causes }.into())
+    }
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}: {}", Printable::path(&self.input), Printable(&self.function), self.kind)
+    }
+}
+
+impl fmt::Display for ConflictKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CounterCount => "function basic block count change detected (counter mismatch)",
+            Self::BitmapLength => "function bitmap size change detected (bitmap size mismatch)",
+            Self::SiteCount => "function value site count change detected (counter mismatch)",
+            Self::Overflow => "counter overflow",
+        })
+    }
+}

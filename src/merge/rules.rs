@@ -1,0 +1,173 @@
+//! How two records of one function become one.
+//!
+//! Every rule is commutative and associative. That is why neither the order of the inputs, nor the
+//! threads, nor merging in groups can change the result.
+
+use std::cmp::{Ordering, Reverse};
+
+use super::ConflictKind;
+use crate::format::value_block::MAX_PAIRS;
+use crate::model::{Extras, MAX_COUNT, Record, ValueCount, ValueKind, Word};
+
+/// Adds weighted counts, stopping at [`MAX_COUNT`]. Returns whether any had to stop.
+#[inline]
+pub(super) fn add_counts(sums: &mut [Word], counts: &[Word], weight: u64) -> bool {
+    let mut overflowed = false;
+    for (sum, count) in sums.iter_mut().zip(counts) {
+        let exact = sum.get().saturating_add(count.get().saturating_mul(weight));
+        overflowed |= exact > MAX_COUNT;
+        sum.set(exact.min(MAX_COUNT));
+    }
+    overflowed
+}
+
+/// Pseudo records hold verdicts, which do not add up. Hot is the larger of the two marks.
+pub(super) fn keep_largest(kept: &mut [Word], counts: &[Word]) {
+    kept.iter_mut().zip(counts).for_each(|(kept, count)| *kept = (*kept).max(*count));
+}
+
+pub(super) fn has_extras(record: &Record<'_>) -> bool {
+    !record.values.is_none() || !record.bitmap.is_empty() || !record.uniformity.is_empty()
+}
+
+/// Adds a record's bitmap, uniformity bits and value sites.
+pub(super) fn add_extras(
+    extras: &mut Extras,
+    record: &Record<'_>,
+    weight: u64,
+    mut report: impl FnMut(ConflictKind),
+) {
+    if let Some(bitmap) =
+        longest(&mut extras.bitmap, record.bitmap.len(), 0, || report(ConflictKind::BitmapLength))
+    {
+        bitmap.iter_mut().zip(record.bitmap.iter()).for_each(|(bits, more)| *bits |= more);
+    }
+    if let Some(uniformity) = longest(&mut extras.uniformity, record.uniformity.len(), !0, || {}) {
+        uniformity.iter_mut().zip(record.uniformity).for_each(|(bits, also)| *bits &= also);
+    }
+    for kind in ValueKind::ALL {
+        let incoming = record.sites(kind);
+        let sites = longest(extras.sites.of(kind), incoming.len(), Vec::new(), || {
+            report(ConflictKind::SiteCount)
+        });
+        for (site, pairs) in sites.into_iter().flatten().zip(incoming) {
+            add_site(site, pairs, kind, weight);
+            if !pairs.is_empty() && site.iter().any(|pair| pair.count() == u64::MAX) {
+                report(ConflictKind::Overflow);
+            }
+        }
+    }
+}
+
+/// The list to add `incoming` items to, if they are to be added.
+///
+/// Lists of different lengths do not line up, so only the longest are kept.
+fn longest<T: Clone>(
+    kept: &mut Vec<T>,
+    incoming: usize,
+    neutral: T,
+    conflict: impl FnOnce(),
+) -> Option<&mut [T]> {
+    if incoming != kept.len() && incoming != 0 && !kept.is_empty() {
+        conflict();
+    }
+    match incoming.cmp(&kept.len()) {
+        Ordering::Less => return None,
+        Ordering::Equal => {}
+        Ordering::Greater => *kept = vec![neutral; incoming],
+    }
+    Some(kept)
+}
+
+/// Whether a pair stands for some unknown target. A site may have several such.
+fn is_unknown(pair: &ValueCount, kind: ValueKind) -> bool {
+    kind.is_named() && pair.value() == 0
+}
+
+/// The order of a site while it is being summed.
+fn by_value(pair: &ValueCount) -> (u64, Reverse<u64>) {
+    (pair.value(), Reverse(pair.count()))
+}
+
+fn increase(pair: &mut ValueCount, by: u64) {
+    *pair = ValueCount::new(pair.value(), pair.count().saturating_add(by));
+}
+
+/// Adds pairs to a site that is sorted [`by_value`].
+///
+/// Unknown targets cannot be told apart, so the hottest is added to the hottest, and so on.
+pub(super) fn add_site(
+    site: &mut Vec<ValueCount>,
+    pairs: &[ValueCount],
+    kind: ValueKind,
+    weight: u64,
+) {
+    let sorted = site.len();
+    for pair in pairs {
+        let count = pair.count().saturating_mul(weight);
+        match site[..sorted].binary_search_by_key(&pair.value(), ValueCount::value) {
+            Ok(at) if !is_unknown(pair, kind) => increase(&mut site[at], count),
+            _ => site.push(ValueCount::new(pair.value(), count)),
+        }
+    }
+    if site.len() == sorted {
+        return;
+    }
+
+    let (old, new) = site.split_at_mut(sorted);
+    new.sort_unstable_by_key(by_value);
+    let ranks = old
+        .iter_mut()
+        .zip(new)
+        .take_while(|(old, new)| is_unknown(old, kind) && is_unknown(new, kind));
+    let paired = ranks.map(|(old, new)| increase(old, new.count())).count();
+    site.drain(sorted..sorted + paired);
+    if site.len() > sorted {
+        site.sort_by_key(by_value);
+        site.dedup_by(|repeat, first| {
+            let is_repeat = repeat.value() == first.value() && !is_unknown(repeat, kind);
+            is_repeat.then(|| increase(first, repeat.count())).is_some()
+        });
+    }
+}
+
+/// Puts a summed site in the order of a file, and cuts it to what a file holds.
+pub(super) fn finish_site(site: &mut Vec<ValueCount>) {
+    site.sort_unstable_by_key(|pair| (Reverse(pair.count()), pair.value()));
+    site.truncate(MAX_PAIRS);
+}
+
+pub(super) fn subtract_counts(kept: &mut [Word], counts: &[Word]) {
+    kept.iter_mut()
+        .zip(counts)
+        .for_each(|(kept, count)| kept.set(kept.get().saturating_sub(count.get())));
+}
+
+/// Takes away a record's test vectors and values, from the lists that line up with its own.
+pub(super) fn subtract_extras(extras: &mut Extras, record: &Record<'_>) {
+    if extras.bitmap.len() == record.bitmap.len() {
+        extras.bitmap.iter_mut().zip(record.bitmap.iter()).for_each(|(bits, gone)| *bits &= !gone);
+    }
+    for kind in ValueKind::ALL {
+        let (sites, others) = (extras.sites.of(kind), record.sites(kind));
+        if sites.len() == others.len() {
+            sites.iter_mut().zip(others).for_each(|(site, pairs)| subtract_site(site, pairs, kind));
+        }
+    }
+}
+
+/// `pairs` are hottest first, so unknown targets meet by rank.
+fn subtract_site(site: &mut Vec<ValueCount>, pairs: &[ValueCount], kind: ValueKind) {
+    let mut ranks = 0..site.partition_point(|pair| is_unknown(pair, kind));
+    for pair in pairs {
+        let at = match is_unknown(pair, kind) {
+            true => ranks.next(),
+            false => site.binary_search_by_key(&pair.value(), ValueCount::value).ok(),
+        };
+        if let Some(at) = at {
+            site[at] = ValueCount::new(pair.value(), site[at].count().saturating_sub(pair.count()));
+        }
+    }
+    site.retain(|pair| pair.count() > 0);
+    site.sort_by_key(by_value);
+}

@@ -1,0 +1,133 @@
+//! Sharing the inputs among the threads.
+//!
+//! Most inputs are work for one thread each. A large one that brings many new records is work for
+//! the whole team, and is taken on its own: that is quicker, and keeps just one such in memory.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::input::{Input, Nature};
+use crate::crew::{Crew, lock};
+use crate::error::Result;
+use crate::warning::Warning;
+
+/// The bytes of new records and names from which an input is work for the whole team.
+pub(super) const TEAM_WORK_BYTES: usize = 4 << 20;
+
+/// Inputs are taken a window at a time, so that memory does not grow with their number.
+const WINDOW_INPUTS: usize = 4096;
+const WINDOW_BYTES_IN_MEMORY: usize = 64 << 20;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Done,
+    /// Nothing was done. This is never the answer to [`Crew::Team`].
+    NeedsTeam,
+}
+
+/// Adds one input, with a buffer to read it into.
+type Add<'f> = dyn Fn(&Input<'_>, Crew, &mut Vec<u8>) -> Result<Outcome> + Sync + 'f;
+
+/// Adds every input, and every file below those that are directories. Returns how many there were.
+pub(super) fn run<'a>(
+    inputs: &mut dyn Iterator<Item = Result<Input<'a>>>,
+    add: &Add<'_>,
+    warnings: &mut Vec<Warning>,
+) -> Result<usize> {
+    let mut count = 0;
+    loop {
+        let window = next_window(inputs)?;
+        if window.is_empty() {
+            return Ok(count);
+        }
+        count += window.len();
+
+        let crew = Crew::Team.if_at_least(window.len(), 64);
+        let natures = crew.try_map(window.chunks(32), |inputs| {
+            inputs.iter().map(Input::nature).collect::<Result<Vec<_>>>()
+        })?;
+        let mut files = Vec::new();
+        for (input, nature) in window.iter().zip(natures.into_iter().flatten()) {
+            match nature {
+                Nature::Bytes(size) => files.push((size, input)),
+                Nature::Stream => _ = add(input, Crew::Team, &mut Vec::new())?,
+                Nature::BrokenLink => warnings.push(Warning::BrokenLink(input.name.clone())),
+                Nature::Directory => {
+                    if run(&mut input.walk(), add, warnings)? == 0 {
+                        warnings.push(Warning::EmptyDirectory(input.name.clone()));
+                    }
+                }
+            }
+        }
+        add_files(files, add)?;
+    }
+}
+
+fn next_window<'a>(inputs: &mut dyn Iterator<Item = Result<Input<'a>>>) -> Result<Vec<Input<'a>>> {
+    let (mut window, mut bytes) = (Vec::new(), 0);
+    while window.len() < WINDOW_INPUTS
+        && bytes < WINDOW_BYTES_IN_MEMORY
+        && let Some(input) = inputs.next()
+    {
+        bytes += window.push_mut(input?).bytes_in_memory();
+    }
+    Ok(window)
+}
+
+fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
+    match files[..] {
+        [] => return Ok(()),
+        [(_, only)] => return add(only, Crew::Team, &mut Vec::new()).map(drop),
+        _ => {}
+    }
+    // Runs of one binary have about one size, so this lets few layouts be held at a time.
+    files.sort_by_key(|&(size, _)| size);
+    let (small, large) =
+        files.split_at(files.partition_point(|&(size, _)| size < TEAM_WORK_BYTES as u64));
+
+    let buffers = Vec::from_iter((0..rayon::current_num_threads()).map(|_| Mutex::new(Vec::new())));
+    let add_alone = |input: &Input<'_>| {
+        add(input, Crew::Alone, &mut lock(&buffers[rayon::current_thread_index().unwrap_or(0)]))
+    };
+    // Rayon gives each thread a range, so they work on different binaries where there are several.
+    let regrown = small.par_iter().with_max_len(16).filter_map(|&(_, input)| {
+        add_alone(input).map(|outcome| (outcome == Outcome::NeedsTeam).then_some(input)).transpose()
+    });
+    let mut waiting: VecDeque<_> = regrown.collect::<Result<_>>()?;
+    waiting.extend(large.iter().map(|&(_, input)| input));
+
+    // After the team has taken one large input, those like it need only a thread each.
+    while let Some(first) = waiting.pop_front() {
+        add(first, Crew::Team, &mut lock(&buffers[0]))?;
+        waiting = add_until_team_is_needed(waiting, &add_alone)?;
+    }
+    Ok(())
+}
+
+/// Takes inputs from the front until one needs the team, and returns those that are left.
+fn add_until_team_is_needed<'i, 'a>(
+    inputs: VecDeque<&'i Input<'a>>,
+    add_alone: &(impl Fn(&Input<'_>) -> Result<Outcome> + Sync),
+) -> Result<VecDeque<&'i Input<'a>>> {
+    let threads = rayon::current_num_threads().min(inputs.len());
+    let queue = Mutex::new((inputs, true));
+    let next = || match &mut *lock(&queue) {
+        (inputs, true) => inputs.pop_front(),
+        (_, false) => None,
+    };
+    Crew::Team.try_map(0..threads, |_| {
+        while let Some(input) = next() {
+            let outcome = add_alone(input);
+            if !matches!(outcome, Ok(Outcome::Done)) {
+                let (inputs, is_open) = &mut *lock(&queue);
+                inputs.push_front(input);
+                *is_open = false;
+                outcome?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(std::mem::take(&mut lock(&queue).0))
+}

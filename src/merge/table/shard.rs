@@ -1,0 +1,210 @@
+//! The records whose MD5s share their top bits.
+
+use std::cmp::Reverse;
+use std::hash::BuildHasher;
+use std::path::Path;
+use std::sync::Arc;
+
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+
+use super::{Findings, Key};
+use crate::merge::{Conflict, ConflictKind, rules};
+use crate::model::{Record, RecordStore, ValueKind};
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Shard {
+    store: RecordStore,
+    /// One for each row of the store.
+    states: Vec<State>,
+    /// By name and function hash, so that rows which differ only in shape meet.
+    index: HashTable<Indexed>,
+    hasher: DefaultHashBuilder,
+    conflicts: HashMap<(u32, ConflictKind), Arc<Path>>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct State {
+    /// A row that was reserved for an input which then proved damaged never gets any.
+    has_counts: bool,
+    is_pseudo: bool,
+    /// Another row has the same name and hash.
+    has_rival: bool,
+}
+
+/// A row, with enough of its hash for the index to grow without visiting it.
+#[derive(Debug, Clone, Copy)]
+struct Indexed {
+    hash: u32,
+    row: u32,
+}
+
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Shard {
+    pub fn bytes(&self) -> usize {
+        self.store.bytes()
+    }
+
+    /// Finds or makes the row of `key`.
+    #[inline]
+    pub fn row(&mut self, key: &Key<'_>) -> u32 {
+        self.find(key).unwrap_or_else(|| self.insert(key))
+    }
+
+    #[inline]
+    pub fn add_record(
+        &mut self,
+        key: &Key<'_>,
+        record: &Record<'_>,
+        weight: u64,
+        input: &Arc<Path>,
+    ) {
+        let row = self.row(key);
+        // A lone record of weight 1 passes unchanged, even with counts that no sum may reach.
+        let is_verbatim = key.is_pseudo || (weight == 1 && !self.states[row as usize].has_counts);
+        if is_verbatim {
+            rules::keep_largest(self.store.counters_mut(row as usize), record.counters);
+        } else {
+            self.add_counts(row, record, weight, input);
+        }
+        self.add_rest(row, record, if key.is_pseudo { 1 } else { weight }, input);
+    }
+
+    /// Adds the sum of many runs, whose counters may have grown to look like a pseudo record's.
+    #[inline]
+    pub fn add_sum(&mut self, row: u32, record: &Record<'_>, input: &Arc<Path>) {
+        self.add_counts(row, record, 1, input);
+        self.add_rest(row, record, 1, input);
+    }
+
+    pub fn subtract(&mut self, record: &Record<'_>) {
+        let key = Key::of(record);
+        if let Some(row) = self.find(&key).filter(|_| !key.is_pseudo) {
+            rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
+            if rules::has_extras(record) {
+                rules::subtract_extras(self.store.extras_mut(row as usize), record);
+            }
+        }
+    }
+
+    /// The store, and the MD5 and row of each record to write, in order.
+    pub fn finish(
+        mut self,
+        sparse: bool,
+        keep: &dyn Fn(&[u8]) -> bool,
+    ) -> (RecordStore, Vec<(u64, u32)>, Findings) {
+        for extras in self.store.all_extras_mut() {
+            ValueKind::ALL
+                .iter()
+                .for_each(|&kind| extras.sites.of(kind).iter_mut().for_each(rules::finish_site));
+        }
+        let record = |row: u32| self.store.get(row as usize);
+        let mut findings = Findings::default();
+        let filled = (0..).zip(&self.states).filter(|(_, state)| state.has_counts);
+        let mut rows = Vec::from_iter(filled.map(|(row, _)| {
+            findings.features.note(&record(row));
+            (record(row).md5, row)
+        }));
+
+        rows.sort_unstable_by_key(|&(md5, _)| md5);
+        for equals in rows.chunk_by_mut(|a, b| a.0 == b.0).filter(|equals| equals.len() > 1) {
+            equals.sort_by_cached_key(|&(_, row)| precedence(record(row)));
+        }
+        let mut kept = Vec::new();
+        for function in rows.chunk_by(|a, b| a.0 == b.0 && record(a.1).name == record(b.1).name) {
+            findings.names += 1;
+            if !keep(record(function[0].1).name) {
+                findings.filtered_names += 1;
+            } else if !sparse || function.iter().any(|&(_, row)| record(row).ran()) {
+                kept.extend_from_slice(function);
+            }
+        }
+
+        let conflicts = self.conflicts.drain();
+        findings.conflicts.extend(conflicts.map(|((row, kind), input)| Conflict {
+            function: record(row).name.to_vec(),
+            kind,
+            input,
+        }));
+        (self.store, kept, findings)
+    }
+
+    #[inline]
+    fn hash(&self, key: &Key<'_>) -> u32 {
+        self.hasher.hash_one((key.md5, key.hash)) as u32
+    }
+
+    /// The rows with the name and function hash of `key`.
+    #[inline]
+    fn namesakes(&self, key: &Key<'_>) -> impl Iterator<Item = u32> {
+        let hash = self.hash(key);
+        self.index
+            .iter_hash(widen(hash))
+            .filter(move |entry| entry.hash == hash)
+            .map(|entry| entry.row)
+            .filter(|&row| {
+                let record = self.store.get(row as usize);
+                record.hash == key.hash && record.name == key.name
+            })
+    }
+
+    #[inline]
+    fn find(&self, key: &Key<'_>) -> Option<u32> {
+        self.namesakes(key).find(|&row| {
+            self.store.get(row as usize).counters.len() == key.counter_count
+                && self.states[row as usize].is_pseudo == key.is_pseudo
+        })
+    }
+
+    fn insert(&mut self, key: &Key<'_>) -> u32 {
+        let rivals = Vec::from_iter(self.namesakes(key));
+        rivals.iter().for_each(|&rival| self.states[rival as usize].has_rival = true);
+        self.states.push(State {
+            has_counts: false,
+            is_pseudo: key.is_pseudo,
+            has_rival: !rivals.is_empty(),
+        });
+
+        let row =
+            self.store.push(key.name, key.md5, key.hash, std::iter::repeat_n(0, key.counter_count))
+                as u32;
+        let hash = self.hash(key);
+        self.index.insert_unique(widen(hash), Indexed { hash, row }, |entry| widen(entry.hash));
+        row
+    }
+
+    #[inline]
+    fn add_counts(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
+        if rules::add_counts(self.store.counters_mut(row as usize), record.counters, weight) {
+            self.conflicts.entry((row, ConflictKind::Overflow)).or_insert_with(|| input.clone());
+        }
+    }
+
+    /// Adds all but the counters, and marks the row as part of the result.
+    #[inline]
+    fn add_rest(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
+        let State { has_counts, has_rival, .. } = self.states[row as usize];
+        let meets_rival = has_rival && !has_counts && {
+            let key = Key::of(&self.store.get(row as usize));
+            self.namesakes(&key).any(|rival| self.states[rival as usize].has_counts)
+        };
+        self.states[row as usize].has_counts = true;
+
+        let mut report =
+            |kind| _ = self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());
+        if meets_rival {
+            report(ConflictKind::CounterCount);
+        }
+        if rules::has_extras(record) {
+            rules::add_extras(self.store.extras_mut(row as usize), record, weight, report);
+        }
+    }
+}
+
+/// A compiler takes the first record that has its name and hash, so the best of them goes first.
+fn precedence(record: Record<'_>) -> impl Ord {
+    let size = Reverse((record.counters().sum(), record.counters.len()));
+    (record.name, record.hash, record.pseudo().is_some(), size)
+}

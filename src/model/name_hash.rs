@@ -1,0 +1,153 @@
+//! The 64-bit MD5 by which LLVM refers to a name.
+
+use md5::{Digest, Md5};
+
+use crate::simd::vectorised;
+
+/// The first eight bytes of the MD5 digest of `name`, as a little-endian number.
+///
+/// This is the key of an indexed profile, and the GUID of a contextual one. It takes about 100 ns
+/// for each 64 bytes of name.
+///
+/// ```
+/// assert_eq!(profdb::name_hash("main"), 0xdb95_6436_e78d_d5fa);
+/// ```
+pub fn name_hash(name: impl AsRef<[u8]>) -> u64 {
+    let digest: [u8; 16] = Md5::digest(name).into();
+    u128::from_le_bytes(digest) as u64
+}
+
+/// [`name_hash`] of each name, in order.
+///
+/// One MD5 is a chain of dependent steps that no processor can overlap, so this runs a name in each
+/// vector lane. A lane that finishes takes the next name.
+pub(crate) fn name_hashes<'a>(mut names: impl Iterator<Item = &'a [u8]>) -> Vec<u64> {
+    if names.size_hint().1.is_some_and(|most| most < LANES / 4) {
+        return names.map(name_hash).collect();
+    }
+    let mut hashes = Vec::with_capacity(names.size_hint().0);
+    let mut jobs: [Option<Job>; LANES] = [None; LANES];
+    let mut state = [[0; LANES]; 4];
+    let mut words = [[0; LANES]; 16];
+    loop {
+        for (lane, slot) in jobs.iter_mut().enumerate() {
+            if let Some(done) = slot.take_if(|job| job.is_done()) {
+                hashes[done.index] = u64::from(state[0][lane]) | u64::from(state[1][lane]) << 32;
+            }
+            if slot.is_none()
+                && let Some(name) = names.next()
+            {
+                *slot = Some(Job { name, index: hashes.len(), consumed: 0 });
+                hashes.push(0);
+                (0..4).for_each(|word| state[word][lane] = INITIAL_STATE[word]);
+            }
+            if let Some(job) = slot {
+                job.load_block(&mut words, lane);
+            }
+        }
+        if jobs.iter().all(Option::is_none) {
+            return hashes;
+        }
+        compress(&mut state, &words);
+    }
+}
+
+const LANES: usize = 32;
+const BLOCK: usize = 64;
+/// A message is followed by the byte 0x80, zeros, and its length in bits as eight bytes.
+const LEAST_PADDING: usize = 9;
+
+/// One word of the state or of the block, for every lane.
+type Lanes = [u32; LANES];
+
+/// A name that is being hashed in one lane.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    name: &'a [u8],
+    index: usize,
+    consumed: usize,
+}
+
+impl Job<'_> {
+    fn is_done(&self) -> bool {
+        self.consumed >= self.name.len() + LEAST_PADDING
+    }
+
+    #[inline]
+    fn load_block(&mut self, words: &mut [Lanes; 16], lane: usize) {
+        let rest = self.name.get(self.consumed..);
+        self.consumed += BLOCK;
+        let mut padded = [0; BLOCK];
+        let block = rest.and_then(<[u8]>::first_chunk).unwrap_or_else(|| {
+            if let Some(tail) = rest {
+                padded[..tail.len()].copy_from_slice(tail);
+                padded[tail.len()] = 0x80;
+            }
+            if self.is_done() {
+                padded[BLOCK - 8..].copy_from_slice(&(self.name.len() as u64 * 8).to_le_bytes());
+            }
+            &padded
+        });
+        for (word, bytes) in words.iter_mut().zip(block.as_chunks().0) {
+            word[lane] = u32::from_le_bytes(*bytes);
+        }
+    }
+}
+
+// The constants and rounds of RFC 1321.
+const INITIAL_STATE: [u32; 4] = [0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476];
+const ROTATIONS: [[u32; 4]; 4] =
+    [[7, 12, 17, 22], [5, 9, 14, 20], [4, 11, 16, 23], [6, 10, 15, 21]];
+const SINES: [u32; 64] = [
+    0xd76aa478, 0xe8c7b756, 0x242070db, 0xc1bdceee, 0xf57c0faf, 0x4787c62a, 0xa8304613, 0xfd469501,
+    0x698098d8, 0x8b44f7af, 0xffff5bb1, 0x895cd7be, 0x6b901122, 0xfd987193, 0xa679438e, 0x49b40821,
+    0xf61e2562, 0xc040b340, 0x265e5a51, 0xe9b6c7aa, 0xd62f105d, 0x02441453, 0xd8a1e681, 0xe7d3fbc8,
+    0x21e1cde6, 0xc33707d6, 0xf4d50d87, 0x455a14ed, 0xa9e3e905, 0xfcefa3f8, 0x676f02d9, 0x8d2a4c8a,
+    0xfffa3942, 0x8771f681, 0x6d9d6122, 0xfde5380c, 0xa4beea44, 0x4bdecfa9, 0xf6bb4b60, 0xbebfbc70,
+    0x289b7ec6, 0xeaa127fa, 0xd4ef3085, 0x04881d05, 0xd9d4d039, 0xe6db99e5, 0x1fa27cf8, 0xc4ac5665,
+    0xf4292244, 0x432aff97, 0xab9423a7, 0xfc93a039, 0x655b59c3, 0x8f0ccc92, 0xffeff47d, 0x85845dd1,
+    0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
+];
+
+vectorised! {
+    fn compress(state: &mut [Lanes; 4], words: &[Lanes; 16]) {
+        for lane in 0..LANES {
+            let start = [state[0][lane], state[1][lane], state[2][lane], state[3][lane]];
+            let word = |index: usize| words[index % 16][lane];
+            let mut next = round(0, start, |b, c, d| (b & c) | (!b & d), word);
+            next = round(1, next, |b, c, d| (b & d) | (c & !d), |step| word(5 * step + 1));
+            next = round(2, next, |b, c, d| b ^ c ^ d, |step| word(3 * step + 5));
+            next = round(3, next, |b, c, d| c ^ (b | !d), |step| word(7 * step));
+            for index in 0..4 {
+                state[index][lane] = start[index].wrapping_add(next[index]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn round(
+    round: usize,
+    [mut a, mut b, mut c, mut d]: [u32; 4],
+    mix: impl Fn(u32, u32, u32) -> u32,
+    word: impl Fn(usize) -> u32,
+) -> [u32; 4] {
+    for step in 0..16 {
+        let sum = a.wrapping_add(SINES[16 * round + step]).wrapping_add(word(step));
+        let turned = sum.wrapping_add(mix(b, c, d)).rotate_left(ROTATIONS[round][step % 4]);
+        (a, b, c, d) = (d, b.wrapping_add(turned), b, c);
+    }
+    [a, b, c, d]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_agree_with_plain_md5_at_every_length() {
+        let text: Vec<u8> = (0..400_u32).map(|i| (i * 37 % 251) as u8).collect();
+        let names = || (0..text.len()).map(|i| &text[..i * 7 % text.len()]);
+        assert_eq!(name_hashes(names()), names().map(name_hash).collect::<Vec<_>>());
+    }
+}

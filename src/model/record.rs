@@ -1,0 +1,175 @@
+//! A borrowed view of one function's counts.
+
+use std::fmt;
+
+use super::{Sites, ValueKind, Values, Word};
+
+/// Where sums stop: the two larger values mark a [`Pseudo`] record.
+pub(crate) const MAX_COUNT: u64 = u64::MAX - 2;
+
+/// One version of one function: its counters, MC/DC bitmap and value sites.
+///
+/// A record borrows from the profile that it came from. No accessor copies or allocates.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Record<'a> {
+    pub(crate) name: &'a [u8],
+    pub(crate) md5: u64,
+    pub(crate) hash: u64,
+    pub(crate) counters: &'a [Word],
+    pub(crate) bitmap: Bitmap<'a>,
+    pub(crate) uniformity: &'a [u8],
+    pub(crate) values: Values<'a>,
+}
+
+/// A verdict that stands in place of a record's counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pseudo {
+    /// Treat the function as warm.
+    Warm,
+    /// Treat the function as hot.
+    Hot,
+}
+
+impl<'a> Record<'a> {
+    /// The function's name, which need not be UTF-8. A local one starts with its file's.
+    pub fn name(&self) -> &'a [u8] {
+        self.name
+    }
+
+    /// The [`name_hash`](crate::name_hash) of the name.
+    pub fn md5(&self) -> u64 {
+        self.md5
+    }
+
+    /// The compiler's hash of the function's control flow, which tells its versions apart.
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+
+    /// The counters; there is at least one.
+    pub fn counters(&self) -> Counters<'a> {
+        Counters(self.counters)
+    }
+
+    /// Which MC/DC test vectors ran. Empty without `-fcoverage-mcdc`.
+    pub fn bitmap(&self) -> Bitmap<'a> {
+        self.bitmap
+    }
+
+    /// In a GPU profile, a bit for each counter, set if whole waves ran its block together.
+    pub fn uniformity(&self) -> &'a [u8] {
+        self.uniformity
+    }
+
+    /// The value sites of one kind, in the order in which the compiler numbers them.
+    pub fn sites(&self, kind: ValueKind) -> Sites<'a> {
+        self.values.sites(kind)
+    }
+
+    /// The verdict, if counter 0 holds one in place of a count.
+    pub fn pseudo(&self) -> Option<Pseudo> {
+        match self.counters.first()?.get() {
+            0..=MAX_COUNT => None,
+            u64::MAX => Some(Pseudo::Hot),
+            _ => Some(Pseudo::Warm),
+        }
+    }
+
+    /// Whether the hash has the bit that marks a context-sensitive record.
+    ///
+    /// This has that meaning only in an IR profile. Front-end hashes have the bit by chance.
+    pub fn is_context_sensitive(&self) -> bool {
+        self.hash >> 60 & 1 == 1
+    }
+
+    /// Whether any counter or bitmap byte is non-zero. Takes time in proportion to their number.
+    pub fn ran(&self) -> bool {
+        self.counters().iter().any(|count| count != 0) || self.bitmap.iter().any(|byte| byte != 0)
+    }
+}
+
+/// A record's counters, viewed in place as unaligned little-endian words.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Counters<'a>(pub(crate) &'a [Word]);
+
+impl<'a> Counters<'a> {
+    /// The number of counters.
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are none, which is never so in a record that was read from a profile.
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// One counter.
+    pub fn get(self, index: usize) -> Option<u64> {
+        self.0.get(index).map(|word| word.get())
+    }
+
+    /// Each counter in order.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = u64> + Clone + use<'a> {
+        self.0.iter().map(|word| word.get())
+    }
+
+    /// The largest counter. Reads them all.
+    pub fn max(self) -> u64 {
+        self.iter().max().unwrap_or(0)
+    }
+
+    /// The exact sum. Reads them all.
+    pub fn sum(self) -> u128 {
+        self.iter().map(u128::from).sum()
+    }
+
+    /// A copy, in a new allocation.
+    pub fn to_vec(self) -> Vec<u64> {
+        self.iter().collect()
+    }
+}
+
+impl fmt::Debug for Counters<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+/// A record's MC/DC bitmap, viewed in place.
+#[derive(Debug, Clone, Copy)]
+pub struct Bitmap<'a> {
+    stored: &'a [u8],
+    /// Indexed versions 11 to 13 spend a whole word on each byte.
+    stride: u8,
+}
+
+impl<'a> Bitmap<'a> {
+    pub(crate) fn packed(bytes: &'a [u8]) -> Self {
+        Self { stored: bytes, stride: 1 }
+    }
+
+    pub(crate) fn spread(words: &'a [Word]) -> Self {
+        Self { stored: zerocopy::IntoBytes::as_bytes(words), stride: 8 }
+    }
+
+    /// The number of bytes.
+    pub fn len(self) -> usize {
+        self.stored.len() >> self.stride.trailing_zeros()
+    }
+
+    /// Whether the record has no bitmap.
+    pub fn is_empty(self) -> bool {
+        self.stored.is_empty()
+    }
+
+    /// Each byte in order.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = u8> + use<'a> {
+        (0..self.len()).map(move |index| self.stored[index * usize::from(self.stride)])
+    }
+}
+
+impl Default for Bitmap<'_> {
+    fn default() -> Self {
+        Self::packed(&[])
+    }
+}

@@ -1,0 +1,154 @@
+//! The distribution of a profile's counts, from which compilers decide what is hot.
+
+use hashbrown::HashMap;
+
+use super::Record;
+
+/// Totals and percentiles over a set of records.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of records.
+    pub functions: u64,
+    /// The number of counters, zeros included.
+    pub counters: u64,
+    /// The largest counter 0.
+    pub max_function_count: u64,
+    /// The largest counter.
+    pub max_count: u64,
+    /// The largest counter other than a counter 0.
+    pub max_internal_count: u64,
+    /// The sum of all counters, wrapping as LLVM's does.
+    pub total: u64,
+    /// The percentiles, in ascending order.
+    pub cutoffs: Vec<Cutoff>,
+}
+
+/// The hottest counters that together reach a share of the total.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cutoff {
+    /// The share, in millionths.
+    pub share: u64,
+    /// The smallest of those counters.
+    pub min_count: u64,
+    /// How many they are.
+    pub counters: u64,
+}
+
+impl Summary {
+    /// The shares, in millionths, that an indexed profile stores.
+    pub const STORED_SHARES: [u64; 16] = [
+        10_000, 100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 700_000, 800_000, 900_000,
+        950_000, 990_000, 999_000, 999_900, 999_990, 999_999,
+    ];
+
+    /// The count from which LLVM calls a block hot, or `None` if no cutoff reaches 99%.
+    pub fn hot_threshold(&self) -> Option<u64> {
+        self.min_count_for(990_000)
+    }
+
+    /// The count up to which LLVM calls a block cold, or `None` if no cutoff reaches 99.9999%.
+    pub fn cold_threshold(&self) -> Option<u64> {
+        self.min_count_for(999_999)
+    }
+
+    fn min_count_for(&self, share: u64) -> Option<u64> {
+        self.cutoffs.iter().find(|cutoff| cutoff.share >= share).map(|cutoff| cutoff.min_count)
+    }
+}
+
+/// Computes a [`Summary`]. Its memory follows the number of distinct counts.
+#[derive(Debug, Clone, Default)]
+pub struct SummaryBuilder {
+    totals: Summary,
+    /// How many counters have each non-zero count.
+    frequencies: HashMap<u64, u64>,
+}
+
+impl SummaryBuilder {
+    /// Counts a record's counters. A [`Pseudo`](crate::Pseudo) record has no real ones.
+    pub fn add(&mut self, record: &Record<'_>) {
+        if record.pseudo().is_some() {
+            return;
+        }
+        let totals = &mut self.totals;
+        totals.functions += 1;
+        totals.counters += record.counters.len() as u64;
+        for (index, count) in record.counters().iter().enumerate().filter(|&(_, count)| count != 0)
+        {
+            let largest = match index {
+                0 => &mut totals.max_function_count,
+                _ => &mut totals.max_internal_count,
+            };
+            *largest = count.max(*largest);
+            totals.total = totals.total.wrapping_add(count);
+            *self.frequencies.entry(count).or_default() += 1;
+        }
+    }
+
+    /// Joins the work of two threads.
+    pub fn join(mut self, mut other: Self) -> Self {
+        if self.frequencies.len() < other.frequencies.len() {
+            std::mem::swap(&mut self, &mut other);
+        }
+        let (ours, theirs) = (&mut self.totals, other.totals);
+        ours.functions += theirs.functions;
+        ours.counters += theirs.counters;
+        ours.max_function_count = ours.max_function_count.max(theirs.max_function_count);
+        ours.max_internal_count = ours.max_internal_count.max(theirs.max_internal_count);
+        ours.total = ours.total.wrapping_add(theirs.total);
+        for (count, frequency) in other.frequencies {
+            *self.frequencies.entry(count).or_default() += frequency;
+        }
+        self
+    }
+
+    /// The summary, with a cutoff for each of `shares` (in millionths). Sorts the distinct counts.
+    pub fn finish(&self, shares: &[u64]) -> Summary {
+        let mut summary = self.totals.clone();
+        summary.max_count = summary.max_function_count.max(summary.max_internal_count);
+
+        let mut groups =
+            Vec::from_iter(self.frequencies.iter().map(|(&count, &frequency)| (count, frequency)));
+        groups.sort_unstable();
+        let mut shares = shares.to_vec();
+        shares.sort_unstable();
+
+        let (mut sum, mut min_count, mut counters) = (0_u64, 0, 0);
+        for share in shares {
+            let wanted = u128::from(summary.total) * u128::from(share) / 1_000_000;
+            while u128::from(sum) < wanted
+                && let Some((count, frequency)) = groups.pop()
+            {
+                sum = sum.wrapping_add(count.wrapping_mul(frequency));
+                (min_count, counters) = (count, counters + frequency);
+            }
+            summary.cutoffs.push(Cutoff { share, min_count, counters });
+        }
+        summary
+    }
+}
+
+/// The two summaries of an indexed profile, under construction.
+#[derive(Debug, Default)]
+pub(crate) struct Summaries {
+    pub main: SummaryBuilder,
+    pub context_sensitive: SummaryBuilder,
+}
+
+impl Summaries {
+    /// LLVM goes by the hash alone, so half of a Rust coverage profile is in no stored summary.
+    pub fn add(&mut self, record: &Record<'_>) {
+        match record.is_context_sensitive() {
+            true => self.context_sensitive.add(record),
+            false => self.main.add(record),
+        }
+    }
+
+    pub fn join(self, other: Self) -> Self {
+        Self {
+            main: self.main.join(other.main),
+            context_sensitive: self.context_sensitive.join(other.context_sensitive),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Value profiles: which values were seen at a site, and how often.
+
+use std::{fmt, slice};
+
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use super::Word;
+
+/// What the values at a site are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ValueKind {
+    /// The [`name_hash`](crate::name_hash) of an indirect call's target, or 0 if it is unknown.
+    IndirectCall,
+    /// The size bucket of a `memcpy`, `memset` or the like.
+    MemOpSize,
+    /// The [`name_hash`](crate::name_hash) of a virtual call's vtable, or 0 if it is unknown.
+    VTable,
+}
+
+impl ValueKind {
+    /// Every kind, in the order of their numbers in a file.
+    pub const ALL: [Self; 3] = [Self::IndirectCall, Self::MemOpSize, Self::VTable];
+
+    /// Whether values of this kind stand for names.
+    pub fn is_named(self) -> bool {
+        self != Self::MemOpSize
+    }
+}
+
+/// A value and the number of times that it was seen.
+#[derive(Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, KnownLayout, Immutable, Unaligned)]
+#[repr(C)]
+pub struct ValueCount {
+    value: Word,
+    count: Word,
+}
+
+impl ValueCount {
+    /// A pair of a value and its count.
+    pub const fn new(value: u64, count: u64) -> Self {
+        Self { value: Word::new(value), count: Word::new(count) }
+    }
+
+    /// The value, whose meaning depends on the site's [`ValueKind`].
+    pub const fn value(&self) -> u64 {
+        self.value.get()
+    }
+
+    /// How often it was seen.
+    pub const fn count(&self) -> u64 {
+        self.count.get()
+    }
+}
+
+impl fmt::Debug for ValueCount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x}: {}", self.value(), self.count())
+    }
+}
+
+/// The sites of one kind as a file packs them: a length for each, then all their pairs.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct PackedSites<'a> {
+    pub lengths: &'a [u8],
+    pub pairs: &'a [ValueCount],
+}
+
+impl<'a> Iterator for PackedSites<'a> {
+    type Item = &'a [ValueCount];
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let length = *self.lengths.split_off_first()?;
+        self.pairs.split_off(..usize::from(length))
+    }
+}
+
+/// A record's sites in memory, where a site may grow past the 255 pairs that a file can hold.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct SiteLists([Vec<Vec<ValueCount>>; 3]);
+
+impl SiteLists {
+    /// Empty sites, in the given number for each kind.
+    pub fn with_sites(sites: [u16; 3]) -> Self {
+        Self(sites.map(|count| vec![Vec::new(); count.into()]))
+    }
+
+    pub fn of(&mut self, kind: ValueKind) -> &mut Vec<Vec<ValueCount>> {
+        &mut self.0[kind as usize]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(Vec::is_empty)
+    }
+}
+
+/// A record's sites of every kind, wherever they are kept.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) enum Values<'a> {
+    #[default]
+    None,
+    /// The groups of a value block, and the function that finds one kind among them. The model
+    /// knows no file layout, so the block's reader supplies that.
+    Block(&'a [u8], fn(&[u8], ValueKind) -> PackedSites<'_>),
+    Lists(&'a SiteLists),
+}
+
+impl<'a> Values<'a> {
+    pub fn sites(self, kind: ValueKind) -> Sites<'a> {
+        Sites(match self {
+            Self::None => Storage::Packed(PackedSites::default()),
+            Self::Block(groups, find) => Storage::Packed(find(groups, kind)),
+            Self::Lists(lists) => Storage::Lists(lists.0[kind as usize].iter()),
+        })
+    }
+
+    pub fn is_none(self) -> bool {
+        matches!(self, Self::None)
+    }
+}
+
+impl<'a> From<&'a SiteLists> for Values<'a> {
+    fn from(lists: &'a SiteLists) -> Self {
+        if lists.is_empty() { Self::None } else { Self::Lists(lists) }
+    }
+}
+
+/// An iterator over value sites, each a slice of the values seen there. It allocates nothing.
+#[derive(Debug, Clone)]
+pub struct Sites<'a>(Storage<'a>);
+
+#[derive(Debug, Clone)]
+enum Storage<'a> {
+    Packed(PackedSites<'a>),
+    Lists(slice::Iter<'a, Vec<ValueCount>>),
+}
+
+impl<'a> Iterator for Sites<'a> {
+    type Item = &'a [ValueCount];
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match &mut self.0 {
+            Storage::Packed(sites) => sites.next(),
+            Storage::Lists(sites) => sites.next().map(Vec::as_slice),
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let count = match &self.0 {
+            Storage::Packed(sites) => sites.lengths.len(),
+            Storage::Lists(sites) => sites.len(),
+        };
+        (count, Some(count))
+    }
+}
+
+impl ExactSizeIterator for Sites<'_> {}

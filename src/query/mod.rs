@@ -1,0 +1,12 @@
+//! Questions about profiles.
+
+mod diff;
+mod order;
+mod overlap;
+mod partition;
+mod show;
+
+pub use diff::{Change, Diff};
+pub use order::FunctionOrder;
+pub use overlap::{OverlapOptions, write_overlap};
+pub use show::{Listing, ShowOptions};

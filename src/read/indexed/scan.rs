@@ -1,0 +1,137 @@
+//! Visiting every function, in file order.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Function, IndexedProfile};
+use crate::error::{Error, Result};
+use crate::format::{Cursor, Endian};
+use crate::model::Record;
+
+/// About how many bytes one thread takes at a time.
+const STRETCH_BYTES: usize = 256 << 10;
+
+/// Consecutive buckets. They are walked one after the other, not through the directory, so no
+/// damage can make a scan read a byte twice.
+#[derive(Debug, Clone)]
+pub(crate) struct Stretch<'a> {
+    profile: &'a IndexedProfile<'a>,
+    cursor: Cursor<'a>,
+    bucket_start: usize,
+    left_in_bucket: u64,
+}
+
+impl IndexedProfile<'_> {
+    /// Every function, in file order. Allocates nothing, and ends after an error.
+    pub fn functions(&self) -> impl Iterator<Item = Result<Function<'_>>> {
+        self.stretch(self.items.clone())
+    }
+
+    /// Every record, in file order. Allocates nothing, and ends after an error.
+    pub fn records(&self) -> impl Iterator<Item = Result<Record<'_>>> {
+        self.stretch(self.items.clone()).records()
+    }
+
+    /// Every function, on rayon's thread pool. Collecting keeps the file's order.
+    pub fn par_functions(&self) -> impl ParallelIterator<Item = Result<Function<'_>>> {
+        self.stretches().into_par_iter().flatten_iter()
+    }
+
+    /// Every record, on rayon's thread pool. Collecting keeps the file's order.
+    pub fn par_records(&self) -> impl ParallelIterator<Item = Result<Record<'_>>> {
+        self.stretches().into_par_iter().flat_map_iter(Stretch::records)
+    }
+
+    /// Cuts the buckets at offsets sampled from the directory.
+    pub(crate) fn stretches(&self) -> Vec<Stretch<'_>> {
+        let directory = self.directory();
+        let samples =
+            directory.chunks(directory.len().div_ceil(self.items.len() / STRETCH_BYTES + 1));
+        let cuts = samples.filter_map(|offsets| {
+            offsets
+                .iter()
+                .map(|offset| offset.get() as usize)
+                .find(|offset| self.items.contains(offset))
+        });
+        let mut cuts = Vec::from_iter(cuts.chain([self.items.start, self.items.end]));
+        cuts.sort_unstable();
+        cuts.dedup();
+        cuts.array_windows().map(|&[start, end]| self.stretch(start..end)).collect()
+    }
+
+    fn stretch(&self, bytes: Range<usize>) -> Stretch<'_> {
+        Stretch {
+            profile: self,
+            cursor: Cursor::over(&self.source, bytes),
+            bucket_start: 0,
+            left_in_bucket: 0,
+        }
+    }
+}
+
+impl<'a> Stretch<'a> {
+    pub fn records(self) -> impl Iterator<Item = Result<Record<'a>>> {
+        self.flat_map(|function| {
+            let (records, error) = match function {
+                Ok(function) => (Some(function.records()), None),
+                Err(error) => (None, Some(error)),
+            };
+            records.into_iter().flatten().map(Ok).chain(error.map(Err))
+        })
+    }
+
+    /// The records in a list. This parses each once, where [`records`](Self::records) does twice.
+    pub fn to_vec(&self) -> Result<Vec<Record<'a>>> {
+        let mut records = Vec::with_capacity(self.cursor.rest().len().min(STRETCH_BYTES) / 128);
+        self.visit(|function, _| function.visit_records(|record| records.push(record)))?;
+        Ok(records)
+    }
+
+    /// Shows `visit` each function, unchecked, with the offset of its bucket.
+    pub(super) fn visit(
+        &self,
+        mut visit: impl FnMut(Function<'a>, usize) -> Result<()>,
+    ) -> Result<()> {
+        let mut stretch = self.clone();
+        let mut walk = || {
+            while let Some(function) = stretch.advance()? {
+                visit(function, stretch.bucket_start)?;
+            }
+            Ok(())
+        };
+        self.profile.source.blame(walk())
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<Option<Function<'a>>> {
+        if self.left_in_bucket == 0 {
+            let rest = self.cursor.rest();
+            if rest.len() < 8 && rest.iter().all(|&padding| padding == 0) {
+                return Ok(None);
+            }
+            self.bucket_start = self.cursor.offset();
+            self.left_in_bucket = self.cursor.number::<2>(Endian::Little, "a bucket")?;
+            if self.left_in_bucket == 0 {
+                return Err(
+                    Error::malformed("names in a bucket", 0, "at least 1").at(self.bucket_start)
+                );
+            }
+        }
+        self.left_in_bucket -= 1;
+        Function::take(&mut self.cursor, self.profile.version).map(Some)
+    }
+}
+
+impl<'a> Iterator for Stretch<'a> {
+    type Item = Result<Function<'a>>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let function = self.advance().transpose()?.and_then(Function::checked);
+        if function.is_err() {
+            (self.cursor, self.left_in_bucket) = (Cursor::new(&[]), 0);
+        }
+        Some(self.profile.source.blame(function))
+    }
+}

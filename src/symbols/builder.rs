@@ -1,0 +1,90 @@
+//! Gathering the names of a symbol table.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Section, Span, SymbolTable};
+use crate::crew::Crew;
+use crate::error::Result;
+use crate::format::Cursor;
+use crate::format::names::{self, NameChunk};
+
+/// Gathers names and addresses in any order, for [`build`](Self::build) to sort.
+///
+/// ```
+/// use profdb::{SymbolTableBuilder, name_hash};
+///
+/// let mut builder = SymbolTableBuilder::default();
+/// builder.add_name("main").add_function(0x1000, name_hash("main"));
+/// let table = builder.build();
+/// assert_eq!(table.function_at(0x1000).and_then(|md5| table.name(md5)), Some(&b"main"[..]));
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct SymbolTableBuilder {
+    chunks: Vec<Arc<NameChunk>>,
+    /// Names given one by one wait here, to be hashed together.
+    loose: NameChunk,
+    section: Section,
+    functions: Vec<Span>,
+    vtables: Vec<Span>,
+}
+
+impl SymbolTableBuilder {
+    /// Copies one name.
+    pub fn add_name(&mut self, name: impl AsRef<[u8]>) -> &mut Self {
+        self.loose.push(name.as_ref());
+        self
+    }
+
+    /// Inflates and hashes the names of a section such as `__llvm_prf_names`, in parallel.
+    pub fn add_section(&mut self, bytes: &[u8]) -> Result<&mut Self> {
+        let chunks = names::decode(Cursor::new(bytes), Crew::Team, |chunk| chunk.decode())?;
+        Ok(self.add_chunks(chunks))
+    }
+
+    /// Copies a section's bytes as they are, for [`SymbolTable::name_at`].
+    pub fn place_section(&mut self, bytes: &[u8], address: u64) -> &mut Self {
+        self.section = Section { address, bytes: bytes.to_vec() };
+        self
+    }
+
+    /// Notes where a function started at run time. Of several at one address, the first stays.
+    pub fn add_function(&mut self, address: u64, md5: u64) -> &mut Self {
+        self.functions.push(Span { start: address, size: 1, md5 });
+        self
+    }
+
+    /// Notes where a vtable lay at run time.
+    pub fn add_vtable(&mut self, addresses: Range<u64>, md5: u64) -> &mut Self {
+        let size = addresses.end.saturating_sub(addresses.start);
+        self.vtables.push(Span { start: addresses.start, size, md5 });
+        self
+    }
+
+    pub(crate) fn add_chunks(
+        &mut self,
+        chunks: impl IntoIterator<Item = Arc<NameChunk>>,
+    ) -> &mut Self {
+        self.chunks.extend(chunks);
+        self
+    }
+
+    /// Hashes and sorts what was added, and drops duplicates.
+    pub fn build(mut self) -> SymbolTable {
+        self.chunks.push(Arc::new(self.loose.hashed()));
+        SymbolTable {
+            section: self.section,
+            functions: self.functions.into_iter().collect(),
+            vtables: self.vtables.into_iter().collect(),
+            ..SymbolTable::from_chunks(self.chunks, Crew::Team)
+        }
+    }
+}
+
+impl<Name: AsRef<[u8]>> Extend<Name> for SymbolTableBuilder {
+    fn extend<Names: IntoIterator<Item = Name>>(&mut self, names: Names) {
+        for name in names {
+            self.add_name(name);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Writers: from records to bytes.
+
+mod in_order;
+pub(crate) mod indexed;
+pub(crate) mod lprf;
+mod output;
+pub(crate) mod text;
+
+pub use lprf::LprfWriter;
+pub use output::Output;
+
+pub(crate) use in_order::write_in_order;
+pub(crate) use output::is_temporary;

@@ -1,0 +1,150 @@
+//! Writing text profiles, byte for byte as LLVM does.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use rayon::prelude::*;
+
+use super::write_in_order;
+use crate::error::{ErrorKind, Result};
+use crate::format::text;
+use crate::model::{Kind, Metadata, Record, RecordList, ValueKind};
+use crate::printable::Printable;
+use crate::symbols::SymbolTable;
+
+const RECORDS_IN_PIECE: usize = 1024;
+
+/// Finds the name of a call target or vtable.
+pub(crate) type NameOf<'f, 'n> = dyn Fn(u64) -> Result<Option<Cow<'n, [u8]>>> + Sync + 'f;
+
+/// `records` is in ascending order of MD5, and within one name, of hash.
+pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
+    let mut order = Vec::from_iter(records.refs.iter().map(|at| (records.get(at).name, at)));
+    order.par_sort_by_key(|&(name, _)| name);
+    let first_is_flag = order.first().filter(|(name, _)| name.starts_with(b":"));
+    if let Some((name, _)) =
+        first_is_flag.or_else(|| order.par_iter().find_first(|(name, _)| !reads_back(name)))
+    {
+        let (format, what) =
+            ("a text profile".to_owned(), format!("the name \"{}\"", Printable(name)));
+        return Err(ErrorKind::CannotHold {
+            format,
+            what,
+            remedy: "leave it out with --no-function",
+        }
+        .into());
+    }
+
+    let vtables = SymbolTable::from_iter(&metadata.vtable_names);
+    let name_of = |md5| {
+        let at = records
+            .refs
+            .get(records.refs.partition_point(|at| at.md5 < md5))
+            .filter(|at| at.md5 == md5);
+        Ok(at.map(|at| records.get(at).name).or_else(|| vtables.name(md5)).map(Cow::from))
+    };
+    out.write_all(&header(metadata, &name_of)?)?;
+    write_in_order(out, &Vec::from_iter(order.chunks(RECORDS_IN_PIECE)), |piece, buffer| {
+        piece.iter().try_for_each(|(_, at)| put_record(buffer, &records.get(at), &name_of))
+    })
+}
+
+/// The format has no quoting.
+fn reads_back(name: &[u8]) -> bool {
+    text::Lines::new(name).next() == Some(name) && !text::continues_record(name)
+}
+
+fn header(metadata: &Metadata, name_of: &NameOf<'_, '_>) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    // `:csir` says `:ir` too.
+    let implied =
+        if metadata.kind.contains(Kind::CONTEXT_SENSITIVE) { Kind::IR } else { Kind::default() };
+    for flag in text::FLAGS.iter().filter(|flag| metadata.kind.without(implied).contains(flag.kind))
+    {
+        writeln!(out, "# {}\n{}", flag.comment, flag.line)?;
+    }
+    if metadata.kind.contains(Kind::TEMPORAL) {
+        let traces = &metadata.traces;
+        writeln!(
+            out,
+            "{}\n# Num Temporal Profile Traces:\n{}",
+            text::TRACES_FLAG,
+            traces.kept.len()
+        )?;
+        writeln!(out, "# Temporal Profile Trace Stream Size:\n{}", traces.seen)?;
+        for trace in &traces.kept {
+            writeln!(out, "# Weight:\n{}", trace.weight)?;
+            for &md5 in &trace.functions {
+                out.extend_from_slice(&name_of(md5)?.unwrap_or_default());
+                out.push(b',');
+            }
+            out.push(b'\n');
+        }
+        out.push(b'\n');
+    }
+    Ok(out)
+}
+
+pub(crate) fn put_record(
+    out: &mut Vec<u8>,
+    record: &Record<'_>,
+    name_of: &NameOf<'_, '_>,
+) -> Result<()> {
+    out.extend_from_slice(record.name);
+    put_line(out, "\n# Func Hash:\n", record.hash);
+    put_line(out, "# Num Counters:\n", record.counters.len());
+    out.extend_from_slice(b"# Counter Values:\n");
+    record.counters().iter().for_each(|count| put_line(out, "", count));
+
+    if !record.bitmap.is_empty() {
+        put_line(out, "# Num Bitmap Bytes:\n$", record.bitmap.len());
+        out.extend_from_slice(b"# Bitmap Byte Values:\n");
+        record.bitmap.iter().try_for_each(|byte| writeln!(out, "{byte:#x}"))?;
+        out.push(b'\n');
+    }
+    if !record.values.is_none() {
+        put_values(out, record, name_of)?;
+    }
+    out.push(b'\n');
+    Ok(())
+}
+
+fn put_values(out: &mut Vec<u8>, record: &Record<'_>, name_of: &NameOf<'_, '_>) -> Result<()> {
+    let kinds = ValueKind::ALL.into_iter().filter(|&kind| record.sites(kind).len() > 0);
+    put_line(out, "# Num Value Kinds:\n", kinds.clone().count());
+    for kind in kinds {
+        let heading = match kind {
+            ValueKind::IndirectCall => "# ValueKind = IPVK_IndirectCallTarget:\n",
+            ValueKind::MemOpSize => "# ValueKind = IPVK_MemOPSize:\n",
+            ValueKind::VTable => "# ValueKind = IPVK_VTableTarget:\n",
+        };
+        put_line(out, heading, kind as u8);
+        put_line(out, "# NumValueSites:\n", record.sites(kind).len());
+        for site in record.sites(kind) {
+            put_line(out, "", site.len());
+            for pair in site {
+                match kind.is_named() {
+                    true => out.extend_from_slice(
+                        name_of(pair.value())?.as_deref().unwrap_or(text::UNKNOWN_TARGET),
+                    ),
+                    false => put_number(out, pair.value()),
+                }
+                put_line(out, ":", pair.count());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `before`, a number, and the end of the line.
+#[inline]
+pub(crate) fn put_line(out: &mut Vec<u8>, before: &str, number: impl itoa::Integer) {
+    out.extend_from_slice(before.as_bytes());
+    put_number(out, number);
+    out.push(b'\n');
+}
+
+#[inline]
+pub(crate) fn put_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
