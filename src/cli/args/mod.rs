@@ -1,0 +1,86 @@
+//! The commands and their options. The grammar, help, man page and completions all come from here.
+
+mod merge;
+mod queries;
+mod show;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+pub use merge::{CollectArgs, FormatArgs, MergeArgs, MergeSettings, SubtractArgs};
+pub use queries::{DiffArgs, LookupArgs, OrderArgs, OverlapArgs, VerifyArgs};
+pub use show::{ShowArgs, ShowFormat};
+
+/// Switches in this group name one of several choices, and take no `=true`.
+pub const CHOICE: &str = "choice";
+
+const VERSION: &str = concat!(
+    env!("CARGO_PKG_VERSION"),
+    "\nReads the raw profiles of LLVM 9 to 23, and writes indexed ones for LLVM 4 to 23."
+);
+
+/// Merge and query LLVM instrumentation profiles: a fast drop-in for llvm-profdata.
+#[derive(Debug, Parser)]
+#[command(name = "profdb", bin_name = "profdb", version = VERSION, propagate_version = true, args_override_self = true)]
+#[command(after_help = "\
+Examples:
+  profdb merge --sparse profiles/ -o all.profdata
+  profdb lookup all.profdata --top 10 --demangle
+  profdb collect -o all.profdata -- make test
+
+Options take one dash or two. @FILE stands for the words in FILE.
+Exit status: 0 for success, 1 for an error, 2 if a query's answer is no.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+
+    #[command(flatten)]
+    _llvm: LlvmFlags,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    Merge(MergeArgs),
+    Show(ShowArgs),
+    Lookup(LookupArgs),
+    Overlap(OverlapArgs),
+    Order(OrderArgs),
+    Diff(DiffArgs),
+    Subtract(SubtractArgs),
+    Verify(VerifyArgs),
+    Collect(CollectArgs),
+    Generate(GenerateArgs),
+}
+
+/// What every LLVM tool accepts. None of it changes a result.
+#[derive(Debug, Args)]
+#[command(about = None, long_about = None)]
+struct LlvmFlags {
+    #[arg(long = "help-hidden", aliases = ["help-list", "help-list-hidden"], global = true, hide = true, action = clap::ArgAction::Help)]
+    _help: Option<bool>,
+
+    #[arg(long = "instr", aliases = ["color", "print-options", "print-all-options"], global = true, hide = true)]
+    _ignored: bool,
+}
+
+/// Where a command's result goes.
+#[derive(Debug, Args)]
+#[command(about = None, long_about = None)]
+pub struct Destination {
+    /// Where to write; - is standard output
+    #[arg(id = "output", short, long, value_name = "FILE", default_value = "-")]
+    pub path: PathBuf,
+}
+
+/// Print the man page, or completions for a shell
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  profdb generate man > profdb.1
+  profdb generate bash > ~/.local/share/bash-completion/completions/profdb")]
+pub struct GenerateArgs {
+    /// What to print
+    #[arg(value_parser = ["man", "bash", "zsh", "fish", "elvish", "powershell"])]
+    pub what: String,
+}

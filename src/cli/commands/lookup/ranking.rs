@@ -1,0 +1,74 @@
+//! The hottest functions, and their table.
+
+use std::cmp::Reverse;
+use std::io::Write;
+
+use super::Key;
+use crate::cli::{Result, names};
+
+const BAR_WIDTH: usize = 20;
+
+#[derive(Debug, Default)]
+pub struct Ranking<'a> {
+    pub functions: Vec<Ranked<'a>>,
+    /// The sum of all counters, of the functions that are not listed too.
+    pub total: u128,
+}
+
+#[derive(Debug)]
+pub struct Ranked<'a> {
+    /// A contextual profile may have none.
+    pub name: Option<&'a [u8]>,
+    pub md5: u64,
+    /// The sum of its counters.
+    pub count: u128,
+}
+
+impl Ranked<'_> {
+    pub fn key(&self) -> Key {
+        self.name.map_or(Key::Md5(self.md5), |name| Key::Name(name.to_vec()))
+    }
+}
+
+impl<'a> Ranking<'a> {
+    /// Counts a function, and lists it if `is_wanted`. Memory stays in proportion to `most`.
+    pub fn add(&mut self, function: Ranked<'a>, is_wanted: bool, most: usize) {
+        self.total += function.count;
+        self.functions.extend(is_wanted.then_some(function));
+        if self.functions.len() > most.saturating_mul(2).max(4096) {
+            self.functions.select_nth_unstable_by_key(most, heat);
+            self.functions.truncate(most);
+        }
+    }
+
+    pub fn join(mut self, other: Self) -> Self {
+        self.total += other.total;
+        self.functions.extend(other.functions);
+        self
+    }
+
+    /// The hottest first, and no more than `most`.
+    pub fn sorted(mut self, most: usize) -> Self {
+        self.functions.sort_unstable_by_key(heat);
+        self.functions.truncate(most);
+        self
+    }
+
+    pub fn print(&self, should_demangle: bool, out: &mut dyn Write) -> Result<()> {
+        let hottest = self.functions.first().map_or(0, |function| function.count).max(1);
+        let width = hottest.to_string().len().max("count".len());
+        writeln!(out, "{:>width$}    share  {:BAR_WIDTH$}  function", "count", "")?;
+        for &Ranked { name, md5, count } in &self.functions {
+            let percent = count as f64 * 100.0 / self.total.max(1) as f64;
+            let bar = "#".repeat((count * BAR_WIDTH as u128).div_ceil(hottest) as usize);
+            let name =
+                name.map_or_else(|| md5.to_string(), |name| names::readable(name, should_demangle));
+            writeln!(out, "{count:>width$}  {percent:6.2}%  {bar:BAR_WIDTH$}  {name}")?;
+        }
+        Ok(writeln!(out, "Total count of all functions: {}", self.total)?)
+    }
+}
+
+fn heat<'a>(function: &Ranked<'a>) -> impl Ord + use<'a> {
+    (Reverse(function.count), function.md5, function.name)
+}

@@ -1,0 +1,124 @@
+//! What `merge` and `collect` share: from their options to a merger, and from its result to files.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Instant;
+
+use bstr::ByteSlice;
+use profdb::{Correlator, MergeOptions, Merged, Merger, Printable, Report};
+use regex::bytes::Regex;
+
+use super::output::{self, Writer};
+use super::{correlation, report_file};
+use crate::cli::args::MergeSettings;
+use crate::cli::files::{self, Stakes};
+use crate::cli::{Result, console, failure, names};
+
+/// More threads than this gain nothing on any machine, and the system may refuse to start them.
+const MOST_THREADS: usize = 1024;
+
+/// The checked settings of a merge.
+pub struct Job<'a> {
+    settings: &'a MergeSettings,
+    writer: Writer<'a>,
+    renames: HashMap<Vec<u8>, Vec<u8>>,
+    included: Option<Regex>,
+    excluded: Option<Regex>,
+    correlator: Option<Correlator>,
+    start: Instant,
+}
+
+impl<'a> Job<'a> {
+    /// Finds what can be found wrong before any work is done, and starts the threads.
+    pub fn new(settings: &'a MergeSettings, output: &'a Path) -> Result<Self> {
+        let start = Instant::now();
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(settings.num_threads.min(MOST_THREADS));
+        threads
+            .use_current_thread()
+            .build_global()
+            .map_err(|error| failure!("cannot start threads: {error}; try -j 1"))?;
+        let regex = |pattern: &Option<String>| {
+            pattern.as_deref().filter(|pattern| !pattern.is_empty()).map(names::regex).transpose()
+        };
+        Ok(Self {
+            settings,
+            writer: Writer::new(&settings.format, output)?,
+            renames: settings
+                .remapping_file
+                .as_deref()
+                .map(read_renames)
+                .transpose()?
+                .unwrap_or_default(),
+            included: regex(&settings.function)?,
+            excluded: regex(&settings.no_function)?,
+            correlator: correlation::correlator(settings)?,
+            start,
+        })
+    }
+
+    pub fn options(&self) -> MergeOptions {
+        let mut options = output::options(&self.settings.format);
+        options.failure_mode = self.settings.failure_mode;
+        options.max_skipped_percent = self.settings.max_skipped;
+        options.renames = self.renames.clone();
+        options.max_traces = self.settings.temporal_profile_trace_reservoir_size;
+        options.max_trace_length = self.settings.temporal_profile_max_trace_length;
+        options.read_inputs = self.settings.no_mmap;
+        options
+    }
+
+    pub fn merger(&self, options: MergeOptions) -> Merger {
+        self.correlator.clone().into_iter().fold(Merger::new(options), Merger::with_correlator)
+    }
+
+    pub fn keeps(&self, name: &[u8]) -> bool {
+        self.included.as_ref().is_none_or(|regex| regex.is_match(name))
+            && !self.excluded.as_ref().is_some_and(|regex| regex.is_match(name))
+    }
+
+    /// Writes the profile, says what the merge left out, and returns its report.
+    pub fn write(&self, merged: Merged, stakes: Stakes) -> Result<Report> {
+        let (mut report, is_filtering) =
+            (merged.report().clone(), self.included.is_some() || self.excluded.is_some());
+        if merged.contextual().is_some() && (is_filtering || !self.renames.is_empty()) {
+            return Err(failure!("a contextual profile has no names to filter or remap"));
+        }
+        console::describe(&report);
+        if is_filtering {
+            console::line(format_args!(
+                "{} of {} functions in the original profile are filtered.",
+                report.filtered_names, report.names
+            ));
+        }
+        report.warnings.extend(self.writer.write(&merged, stakes)?);
+        console::sum_up_skipped(&report);
+        // The process is about to end, which frees it all at once.
+        std::mem::forget(merged);
+        Ok(report)
+    }
+
+    /// Writes the report file, if one is wanted, however the merge ended.
+    pub fn conclude(&self, outcome: Result<Report>, before_the_end: &Report) -> Result<()> {
+        let written = self.settings.report.as_deref().map_or(Ok(()), |path| {
+            let report = outcome.as_ref().unwrap_or(before_the_end);
+            report_file::write(path, report, outcome.as_ref().err(), self.start.elapsed())
+        });
+        outcome.and(written)
+    }
+}
+
+/// The first rule for a name wins.
+fn read_renames(path: &Path) -> Result<HashMap<Vec<u8>, Vec<u8>>> {
+    let mut renames = HashMap::new();
+    for (number, line) in files::content_lines(&files::read_text(path)?) {
+        let [old, new] = Vec::from_iter(line.fields_with(|c| c.is_ascii_whitespace()))[..] else {
+            let path = Printable::path(path);
+            return Err(failure!(
+                "{path}:{number}: unexpected line in remapping file\nnote: expected 'old_symbol new_symbol'"
+            ));
+        };
+        renames.entry(old.to_vec()).or_insert_with(|| new.to_vec());
+    }
+    Ok(renames)
+}

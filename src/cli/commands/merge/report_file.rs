@@ -1,0 +1,51 @@
+//! `--report`: what happened in a merge, as JSON.
+
+use std::path::Path;
+use std::time::Duration;
+
+use profdb::{Conflict, ConflictKind, Position, Report, Skipped, Warning};
+use serde_json::{Value, json};
+
+use crate::cli::files::{self, Stakes};
+use crate::cli::{Failure, Result, json};
+
+pub fn write(
+    path: &Path,
+    report: &Report,
+    failure: Option<&Failure>,
+    time: Duration,
+) -> Result<()> {
+    let (saturated, conflicts): (Vec<_>, Vec<_>) =
+        report.conflicts.iter().partition(|conflict| conflict.kind == ConflictKind::Overflow);
+    let object = json!({
+        "succeeded": failure.is_none(),
+        "error": failure.map(Failure::to_string),
+        "merged_inputs": report.merged_inputs,
+        "merged_bytes": report.merged_bytes,
+        "empty_inputs": report.empty_inputs,
+        "skipped_bytes": report.skipped_bytes(),
+        "skipped": Value::from_iter(report.skipped.iter().map(skipped)),
+        "conflicts": Value::from_iter(conflicts.into_iter().map(conflict)),
+        "saturated": Value::from_iter(saturated.into_iter().map(conflict)),
+        "warnings": Value::from_iter(report.warnings.iter().map(Warning::to_string)),
+        "seconds": time.as_secs_f64(),
+    });
+    files::write(path, Stakes::Ordinary, |out| json::write_line(out, &object))
+}
+
+fn skipped(Skipped { bytes, error, .. }: &Skipped) -> Value {
+    let mut object = json!({ "path": error.path().map(Path::to_string_lossy), "bytes": bytes, "reason": error.kind().to_string() });
+    match error.position() {
+        Some(Position::Offset(offset)) => object["offset"] = offset.into(),
+        Some(Position::Line(line)) => object["line"] = line.into(),
+        None => {}
+    }
+    object
+}
+
+fn conflict(Conflict { function, kind, input, .. }: &Conflict) -> Value {
+    let mut object = json!(json::Name::new(function, false));
+    object["path"] = input.to_string_lossy().into();
+    object["reason"] = kind.to_string().into();
+    object
+}

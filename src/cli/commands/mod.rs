@@ -1,0 +1,11 @@
+//! One module for each command.
+
+pub mod collect;
+pub mod diff;
+pub mod generate;
+pub mod lookup;
+pub mod merge;
+pub mod order;
+pub mod overlap;
+pub mod show;
+pub mod verify;

@@ -1,0 +1,92 @@
+//! `profdb show`.
+
+mod as_json;
+mod contextual;
+mod flame_graph;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use profdb::{DebugInfo, Listing, Profile, ShowOptions, Source, ValueKind};
+
+use crate::cli::args::{ShowArgs, ShowFormat};
+use crate::cli::files::{self, Stakes};
+use crate::cli::{Result, console, failure, names};
+
+pub fn run(args: &ShowArgs) -> Result<ExitCode> {
+    let format = if args.json { ShowFormat::Json } else { args.show_format };
+    if let Some(executable) = &args.debug_info {
+        show_debug_info(executable, format, args)?;
+    } else if let Some(path) = &args.profile {
+        let source = files::source(path)?;
+        let show = if source.format()?.is_contextual() { contextual::show } else { show_records };
+        show(source, format, args)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show_records(source: Source<'static>, format: ShowFormat, args: &ShowArgs) -> Result<()> {
+    let profile = Profile::new(source)?;
+    if !matches!(format, ShowFormat::Text | ShowFormat::Json) || args.flatten.is_some() {
+        let what = if args.flatten.is_some() {
+            "Flattened".to_owned()
+        } else {
+            format!("{format:?}").to_uppercase()
+        };
+        return Err(failure!(
+            "{what} output is not supported for instr profiles, only for contextual ones"
+        ));
+    }
+    let options = options(args);
+    if options.all_functions && !options.function.is_empty() {
+        console::warning("-function argument ignored: showing all functions");
+    }
+    files::report_on(&[profile.source()], &args.destination.path, |out| {
+        let listing = Listing::new(&profile, &options)?;
+        match format {
+            ShowFormat::Json => as_json::write(&profile, &listing, args, out),
+            _ => Ok(listing.write_to(out)?),
+        }
+    })
+}
+
+fn options(args: &ShowArgs) -> ShowOptions {
+    let kinds =
+        ValueKind::ALL.into_iter().zip([args.ic_targets, args.memop_sizes, args.show_vtables]);
+    let mut options = ShowOptions::default();
+    options.all_functions = args.all_functions;
+    options.function = args.function.clone().unwrap_or_default().into_encoded_bytes();
+    options.counts = args.counts;
+    options.value_kinds = kinds.filter_map(|(kind, is_wanted)| is_wanted.then_some(kind)).collect();
+    options.text = args.text;
+    options.covered = args.covered;
+    options.context_sensitive = args.showcs;
+    options.value_cutoff = args.value_cutoff;
+    options.list_below_cutoff = args.list_below_cutoff;
+    options.top = args.topn;
+    options.hot_functions = args.hot_func_list;
+    options.detailed_summary = args.detailed_summary;
+    options.cutoffs = args.detailed_summary_cutoffs.clone();
+    options.binary_ids = args.binary_ids;
+    options.version = args.profile_version;
+    options.traces = args.temporal_profile_traces;
+    options.respell = names::respelling(&args.destination.path, args.demangle);
+    options
+}
+
+fn show_debug_info(executable: &Path, format: ShowFormat, args: &ShowArgs) -> Result<()> {
+    let info = DebugInfo::open(executable)?;
+    files::write(&args.destination.path, Stakes::Ordinary, |out| match format {
+        ShowFormat::Yaml => Ok(info.write_yaml(out)?),
+        ShowFormat::Text => {
+            if args.detailed_summary {
+                writeln!(out, "Counters section size: {:#X} bytes", info.counter_bytes)?;
+            }
+            Ok(writeln!(out, "Found {} functions", info.probes.len())?)
+        }
+        _ => Err(failure!(
+            "{} output is not supported for debug info correlation",
+            format!("{format:?}").to_uppercase()
+        )),
+    })
+}

@@ -1,0 +1,61 @@
+//! Passing sample and MemProf jobs on to a real `llvm-profdata`.
+
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use profdb::{Error, ErrorKind, Format, Printable};
+
+use super::{Failure, console, files, signals};
+
+const VARIABLE: &str = "PROFDB_FALLBACK";
+
+/// LLVM's options that mean something only for sample or MemProf profiles.
+const FOREIGN_OPTIONS: &str = "\
+    sample gcc convert-sample-profile-layout prof-sym-list sample-frame-depth-for-cold-context \
+    compress-all-sections drop-profile-symbol-list gen-partial-profile output-size-limit \
+    sample-merge-cold-context sample-trim-cold-context split-layout use-md5 \
+    supplement-instr-with-sample instr-prof-cold-threshold suppl-min-size-threshold \
+    zero-counter-threshold show-prof-sym-list show-sec-info-only similarity-cutoff \
+    memory profiled-binary memprof-version memprof-full-schema memprof-random-hotness \
+    memprof-random-hotness-seed";
+
+pub fn is_foreign_option(name: &str) -> bool {
+    FOREIGN_OPTIONS.split(' ').any(|option| option == name)
+}
+
+/// Whether a command that meets this error should stop, so that the real tool can take over.
+pub fn takes_over(error: &Error) -> bool {
+    let is_foreign = match error.kind() {
+        ErrorKind::Unsupported { format: Format::Sample | Format::RawMemProf, .. }
+        | ErrorKind::MemProfSection => true,
+        ErrorKind::NothingMerged { causes } => causes.iter().any(takes_over),
+        _ => false,
+    };
+    is_foreign && program().is_some() && !files::is_stdin_used()
+}
+
+/// Runs the real tool with the same words, if it is named and the failure calls for it.
+pub fn hand_over(failure: &Failure, words: &[OsString]) -> Option<ExitCode> {
+    let is_llvms = words.get(1).is_some_and(|word| {
+        !["lookup", "diff", "subtract", "verify", "collect"].iter().any(|own| word == own)
+    });
+    let is_wanted = match failure {
+        Failure::Foreign(_) => true,
+        Failure::Library(error) => takes_over(error),
+        Failure::Usage(_) | Failure::Message(_) => false,
+    };
+    let program = program().filter(|_| is_llvms && is_wanted)?;
+    // Without the variable, a fallback that is profdb again cannot loop.
+    let error = match signals::replace_process(
+        Command::new(&program).args(&words[1..]).env_remove(VARIABLE),
+    ) {
+        Ok(status) => return Some(status),
+        Err(error) => error,
+    };
+    console::error(format_args!("{VARIABLE}: {}: {error}", Printable::path(program.as_ref())));
+    Some(ExitCode::FAILURE)
+}
+
+fn program() -> Option<OsString> {
+    std::env::var_os(VARIABLE).filter(|program| !program.is_empty())
+}

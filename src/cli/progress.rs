@@ -1,0 +1,41 @@
+//! A progress bar, for a merge that is watched and takes a while.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+const DELAY: Duration = Duration::from_millis(500);
+
+/// A bar that is not shown yet, if there is a terminal to show it on.
+pub fn hidden_bar() -> Option<ProgressBar> {
+    io::stderr().is_terminal().then(ProgressBar::hidden)
+}
+
+/// Runs `work`. If it lasts, `count` is asked for the number of files, and the bar appears.
+pub fn show_during<T>(
+    bar: Option<&ProgressBar>,
+    count: impl FnOnce() -> usize + Send,
+    work: impl FnOnce() -> T,
+) -> T {
+    let Some(bar) = bar else { return work() };
+    let (working, ended) = mpsc::channel::<()>();
+    let result = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            if ended.recv_timeout(DELAY) == Err(RecvTimeoutError::Timeout) {
+                // It has no colours, so it needs no care for NO_COLOR.
+                let style =
+                    ProgressStyle::with_template("merging {wide_bar} {pos}/{len} files, {elapsed}");
+                bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+                bar.set_length(count() as u64);
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+                bar.enable_steady_tick(DELAY / 4);
+            }
+        });
+        let _working = working;
+        work()
+    });
+    bar.finish_and_clear();
+    result
+}
