@@ -9,6 +9,7 @@ mod crew;
 mod error;
 mod format;
 pub mod limits;
+mod memory;
 mod merge;
 mod model;
 mod printable;

@@ -1,5 +1,6 @@
 //! The command line: a thin layer over the library's public interface.
 
+mod allocator;
 mod args;
 mod commands;
 mod console;
@@ -56,6 +57,7 @@ macro_rules! failure {
 use failure;
 
 pub fn main() -> ExitCode {
+    allocator::tune();
     signals::catch_faults();
     let words = Vec::from_iter(std::env::args_os());
     let outcome = run(&words);

@@ -59,7 +59,7 @@ impl Forest {
     }
 
     /// All but the sections.
-    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> {
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> + Clone {
         (0..self.nodes.len() as NodeId).zip(&self.nodes).skip(Self::SECTIONS.len())
     }
 

@@ -23,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::format::contextual::VERSION;
 use crate::limits;
+use crate::memory::Grouped;
 use crate::read::Source;
 
 /// A contextual profile (`.ctxprofdata`) in memory.
@@ -36,10 +37,8 @@ use crate::read::Source;
 pub struct ContextualProfile {
     forest: Forest,
     version: u32,
-    /// Every node, sorted by parent, callsite and GUID.
-    sorted: Vec<NodeId>,
-    /// For each node, where in `sorted` its children start. They end where the next node's start.
-    children_start: Vec<u32>,
+    /// Every node by its parent, and then by callsite and GUID.
+    sorted: Grouped<NodeId>,
 }
 
 impl ContextualProfile {
@@ -72,19 +71,10 @@ impl ContextualProfile {
 
     /// Sorts the nodes, and refuses two in one place.
     pub(crate) fn new(forest: Forest) -> Result<Self> {
-        let mut children_start = vec![0; forest.len() + 2];
-        forest.nodes().for_each(|(_, node)| children_start[node.parent as usize + 2] += 1);
-        (1..children_start.len()).for_each(|id| children_start[id] += children_start[id - 1]);
-        let mut sorted = vec![0; forest.nodes().len()];
-        for (id, node) in forest.nodes() {
-            let next = &mut children_start[node.parent as usize + 1];
-            sorted[*next as usize] = id;
-            *next += 1;
-        }
-
+        let mut sorted =
+            Grouped::new(forest.nodes().map(|(id, node)| (node.parent as usize, id)), forest.len());
         let place = |&id: &NodeId| (forest.node(id).callsite, forest.node(id).guid);
-        for &[start, end] in children_start.array_windows().filter(|[start, end]| end - start > 1) {
-            let siblings = &mut sorted[start as usize..end as usize];
+        for siblings in sorted.groups_mut().filter(|siblings| siblings.len() > 1) {
             siblings.sort_unstable_by_key(place);
             if let Some([twin, _]) = siblings.array_windows().find(|[a, b]| place(a) == place(b)) {
                 let found = format_args!("{} twice", forest.node(*twin).guid);
@@ -95,7 +85,7 @@ impl ContextualProfile {
                 ));
             }
         }
-        Ok(Self { forest, version: VERSION, sorted, children_start })
+        Ok(Self { forest, version: VERSION, sorted })
     }
 
     /// The version that was read. Before 4 there are only trees, and no totals.
@@ -105,12 +95,12 @@ impl ContextualProfile {
 
     /// The number of nodes, flat and unhandled entries included.
     pub fn len(&self) -> usize {
-        self.sorted.len()
+        self.sorted.items.len()
     }
 
     /// Whether there are no nodes.
     pub fn is_empty(&self) -> bool {
-        self.sorted.is_empty()
+        self.sorted.items.is_empty()
     }
 
     /// The root of each tree.
@@ -160,8 +150,7 @@ impl ContextualProfile {
     }
 
     fn children(&self, id: NodeId) -> &[NodeId] {
-        &self.sorted[self.children_start[id as usize] as usize
-            ..self.children_start[id as usize + 1] as usize]
+        self.sorted.get(id as usize)
     }
 
     fn nodes_of<'a>(&'a self, ids: &'a [NodeId]) -> impl ExactSizeIterator<Item = ContextNode<'a>> {

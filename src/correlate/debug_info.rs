@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
 use gimli::{AttributeValue, EndianSlice, Operation, RunTimeEndian, UnitRef};
 use object::Object;
@@ -80,7 +79,7 @@ impl DebugInfo {
         Ok(Self { probes, counter_bytes: counters.end - counters.start })
     }
 
-    pub(super) fn into_slots(self) -> (Vec<Slot>, Vec<Arc<NameChunk>>) {
+    pub(super) fn into_slots(self) -> (Vec<Slot>, NameChunk) {
         let mut names = NameChunk::default();
         self.probes.iter().for_each(|probe| names.push(&probe.name));
         let names = names.hashed();
@@ -91,7 +90,7 @@ impl DebugInfo {
             counter_count: probe.counter_count,
             ..Slot::default()
         });
-        (slots.collect(), vec![Arc::new(names)])
+        (slots.collect(), names)
     }
 }
 

@@ -12,8 +12,9 @@ use super::debug_info::{DebugInfo, NO_PROBES};
 use super::{Correlation, failure};
 use crate::crew::Crew;
 use crate::error::{Error, Result};
+use crate::format::names::{self, NameChunk};
 use crate::format::raw::{Field, RecordShape, Target, VERSIONS};
-use crate::format::{Cursor, Endian, names};
+use crate::format::{Cursor, Endian};
 use crate::limits;
 use crate::read::Source;
 use crate::read::raw::{Probes, Slot};
@@ -42,9 +43,9 @@ impl Executable {
     pub fn load(path: &Path, correlation: Correlation) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         with_object(path, |file| {
-            let (mut slots, chunks) = match correlation {
+            let (mut slots, names) = match correlation {
                 Correlation::DebugInfo => DebugInfo::of(file)?.into_slots(),
-                Correlation::Binary => (unloaded_slots(file)?, name_chunks(file, UNLOADED_NAMES)?),
+                Correlation::Binary => (unloaded_slots(file)?, names_in(file, UNLOADED_NAMES)?),
             };
             // An inline function is described once for each object that has it.
             slots.sort_by_key(|slot| slot.counters_offset);
@@ -53,7 +54,7 @@ impl Executable {
             let counters = addresses(file, COUNTERS)?;
             let (id, names) = (
                 NEXT_ID.fetch_add(1, Ordering::Relaxed),
-                SymbolTable::from_chunks(chunks, Crew::Alone),
+                SymbolTable::from_chunks(vec![names.into()]),
             );
             Ok(Self {
                 path: path.to_owned(),
@@ -90,7 +91,7 @@ pub fn executable_symbols(path: impl AsRef<Path>) -> Result<SymbolTable> {
         for section in
             [NAMES, UNLOADED_NAMES].into_iter().filter(|&name| section(file, name).is_ok())
         {
-            builder.add_chunks(name_chunks(file, section)?);
+            builder.add_chunk(names_in(file, section)?.into());
         }
         Ok(builder.build())
     })
@@ -132,10 +133,8 @@ pub(super) fn content<'d>(section: &object::Section<'d, '_>) -> Result<Cow<'d, [
     stored.decompress().map_err(failure)
 }
 
-fn name_chunks(file: &object::File<'_>, name: SectionName) -> Result<Vec<Arc<names::NameChunk>>> {
-    names::decode(Cursor::new(&content(&section(file, name)?)?), Crew::Alone, |chunk| {
-        chunk.decode()
-    })
+fn names_in(file: &object::File<'_>, name: SectionName) -> Result<NameChunk> {
+    names::decode(Cursor::new(&content(&section(file, name)?)?), Crew::Alone)
 }
 
 /// The records of `-profile-correlate=binary`: as in a raw profile, but with absolute addresses.

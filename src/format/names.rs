@@ -4,6 +4,7 @@
 //! chunk: ULEB128 plain length, ULEB128 compressed length (0 if not compressed), body, zeros
 //! ```
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use zlib_rs::{InflateConfig, ReturnCode};
@@ -25,16 +26,8 @@ pub(crate) struct StoredChunk<'a> {
     offset: usize,
 }
 
-/// Runs `decode` on each chunk of a section.
-pub(crate) fn decode(
-    section: Cursor<'_>,
-    crew: Crew,
-    decode: impl Fn(StoredChunk<'_>) -> Result<Arc<NameChunk>> + Send + Sync,
-) -> Result<Vec<Arc<NameChunk>>> {
-    crew.if_at_least(section.rest().len(), 32 << 10).try_map(split(section)?, decode)
-}
-
-fn split(mut section: Cursor<'_>) -> Result<Vec<StoredChunk<'_>>> {
+/// The chunks of a section, with none inflated yet.
+pub(crate) fn split(mut section: Cursor<'_>) -> Result<Vec<StoredChunk<'_>>> {
     let limit = limits::inflated_names(section.rest().len() as u64);
     let (mut chunks, mut total) = (Vec::new(), 0_u64);
     section.skip_zeros();
@@ -56,48 +49,83 @@ fn split(mut section: Cursor<'_>) -> Result<Vec<StoredChunk<'_>>> {
     Ok(chunks)
 }
 
+/// Inflates and hashes a whole section into one chunk, whose text a store can then borrow.
+pub(crate) fn decode(section: Cursor<'_>, crew: Crew) -> Result<NameChunk> {
+    join(&split(section.clone())?, crew.if_at_least(section.rest().len(), 32 << 10))
+}
+
+/// A copy of each name in a small section.
+pub(crate) fn to_vec(section: Cursor<'_>) -> Result<Vec<Vec<u8>>> {
+    Ok(decode(section, Crew::Alone)?.names().map(<[u8]>::to_vec).collect())
+}
+
+fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> {
+    let room = |chunk: &StoredChunk<'_>| chunk.inflated_length.unwrap_or(chunk.body.len()) + 1;
+    let mut text = vec![0; chunks.iter().map(room).sum()];
+    let (mut rest, mut start) = (&mut text[..], 0);
+    let places = chunks.iter().map_while(|chunk| {
+        let (place, place_start) = (rest.split_off_mut(..room(chunk))?, start);
+        start += place.len();
+        Some((chunk, place, place_start))
+    });
+    let parts = crew.try_map(places, |(chunk, place, start)| {
+        chunk.decode_into(place, start).map_err(|error| error.at(chunk.offset))
+    })?;
+    let (ends, hashes): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+    Ok(NameChunk { text, ends: ends.concat(), hashes: hashes.concat() })
+}
+
 impl StoredChunk<'_> {
     /// Inflates the chunk and hashes its names.
     pub fn decode(self) -> Result<Arc<NameChunk>> {
-        self.inflate()
-            .and_then(|text| self.index(text))
-            .map(Arc::new)
-            .map_err(|error| error.at(self.offset))
+        join(&[self], Crew::Alone).map(Arc::new)
     }
 
-    fn inflate(&self) -> Result<Vec<u8>> {
-        let Some(length) = self.inflated_length else { return Ok(self.body.to_vec()) };
-        let mut text = vec![0; length];
-        match zlib_rs::decompress_slice(&mut text, self.body, InflateConfig::default()) {
-            (filled, ReturnCode::Ok) if filled.len() == length => Ok(text),
-            _ => Err(Error::malformed(
+    /// Fills `place`, which is at `start` in a text, with each name and a separator after it.
+    /// Returns where in that text each name ends, and its hash.
+    fn decode_into(&self, place: &mut [u8], start: usize) -> Result<(Vec<usize>, Vec<u64>)> {
+        let length = place.len() - 1;
+        place[length] = SEPARATOR;
+        if self.inflated_length.is_none() {
+            place[..length].copy_from_slice(self.body);
+        } else if !matches!(
+            zlib_rs::decompress_slice(&mut place[..length], self.body, InflateConfig::default()),
+            (filled, ReturnCode::Ok) if filled.len() == length
+        ) {
+            return Err(Error::malformed(
                 "names",
                 "damaged zlib data",
                 format_args!("{length} bytes of names"),
-            )),
+            ));
         }
-    }
 
-    fn index(&self, text: Vec<u8>) -> Result<NameChunk> {
-        let separators = || memchr::memchr_iter(SEPARATOR, &text);
-        let count = separators().count() + 1;
-        let limit = limits::names_in_chunk(self.body.len() as u64);
-        Error::check_limit("names in one chunk", count as u64, limit)?;
-
+        let count = memchr::memchr_iter(SEPARATOR, place).count();
+        Error::check_limit(
+            "names in one chunk",
+            count as u64,
+            limits::names_in_chunk(self.body.len() as u64),
+        )?;
         let mut ends = Vec::with_capacity(count);
-        ends.extend(separators().chain([text.len()]));
-        let chunk = NameChunk { text, ends, hashes: Vec::new() }.hashed();
-        if chunk.names().any(<[u8]>::is_empty) {
+        ends.extend(memchr::memchr_iter(SEPARATOR, place));
+        let names = (0..count).map(|index| name(place, &ends, index));
+        if names.clone().any(<[u8]>::is_empty) {
             return Err(Error::malformed("names", "an empty name", "at least one byte"));
         }
-        Ok(chunk)
+        let hashes = name_hashes(names);
+        ends.iter_mut().for_each(|end| *end += start);
+        Ok((ends, hashes))
     }
+}
+
+#[inline]
+fn name<'a>(text: &'a [u8], ends: &[usize], index: usize) -> &'a [u8] {
+    &text[index.checked_sub(1).map_or(0, |before| ends[before] + 1)..ends[index]]
 }
 
 /// Names in memory, with their hashes.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct NameChunk {
-    /// The names, with one byte between each and the next.
+    /// The names, each followed by a separator.
     text: Vec<u8>,
     ends: Vec<usize>,
     hashes: Vec<u64>,
@@ -117,8 +145,7 @@ impl NameChunk {
 
     #[inline]
     pub fn name(&self, index: usize) -> &[u8] {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before] + 1);
-        &self.text[start..self.ends[index]]
+        name(&self.text, &self.ends, index)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
@@ -135,6 +162,14 @@ impl NameChunk {
             + self.text.len()
             + size_of_val(&self.ends[..])
             + size_of_val(&self.hashes[..])
+    }
+}
+
+impl Deref for NameChunk {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.text
     }
 }
 

@@ -9,13 +9,14 @@ use zerocopy::IntoBytes;
 
 use super::{Cursor, Endian, padding};
 use crate::error::Result;
-use crate::model::{PackedSites, ValueCount, ValueKind, Values};
+use crate::model::{PackedSites, Sites, ValueCount, ValueKind, Values};
 
 /// The most pairs at one site, whose length is a byte.
 pub(crate) const MAX_PAIRS: usize = u8::MAX as usize;
 
 /// The size of a block's header, and of a group's.
 const HEADER: usize = 8;
+const EMPTY: [u8; HEADER] = (HEADER as u64).to_le_bytes();
 
 /// Checks the block at `cursor`, and shows `visit` each of its groups.
 ///
@@ -54,7 +55,7 @@ pub(crate) fn read_groups<'a>(
     Ok(bytes)
 }
 
-#[inline]
+#[inline(always)]
 fn read_group<'a>(
     cursor: &mut Cursor<'a>,
     endian: Endian,
@@ -70,32 +71,39 @@ fn read_group<'a>(
 }
 
 /// Checks the little-endian block at `cursor`, and views it in place.
-#[inline]
+#[inline(always)]
 pub(crate) fn view<'a>(cursor: &mut Cursor<'a>) -> Result<Values<'a>> {
-    fn find(groups: &[u8], wanted: ValueKind) -> PackedSites<'_> {
-        let mut cursor = Cursor::new(groups);
-        while !cursor.is_empty()
-            && let Ok((kind, sites)) = read_group(&mut cursor, Endian::Little, None)
-        {
-            if kind == wanted {
-                return sites;
-            }
-        }
-        PackedSites::default()
+    if cursor.rest().starts_with(&EMPTY) {
+        return cursor.take(HEADER as u64, "a value block").map(|_| Values::None);
     }
-
-    let groups = read_groups(cursor, Endian::Little, |_, _| {})?;
-    Ok(if groups.is_empty() { Values::None } else { Values::Block(groups, find) })
+    read_groups(cursor, Endian::Little, |_, _| {}).map(|groups| Values::Block(groups, unpack))
 }
 
-/// The size of the block that [`encode`] writes.
+fn unpack(groups: &[u8]) -> [PackedSites<'_>; 3] {
+    let (mut cursor, mut all) = (Cursor::new(groups), [PackedSites::default(); 3]);
+    while !cursor.is_empty()
+        && let Ok((kind, sites)) = read_group(&mut cursor, Endian::Little, None)
+    {
+        all[kind as usize] = sites;
+    }
+    all
+}
+
+/// Each of `kinds` that has sites, with those.
+fn groups<'a>(
+    values: Values<'a>,
+    kinds: &[ValueKind],
+) -> impl Iterator<Item = (ValueKind, Sites<'a>)> + Clone {
+    kinds.iter().copied().zip(values.all_sites()).filter(|(_, sites)| sites.len() > 0)
+}
+
+/// The size of the block that [`encode`] writes. `kinds` is the start of [`ValueKind::ALL`].
 #[inline]
 pub(crate) fn size(values: Values<'_>, kinds: &[ValueKind]) -> usize {
     if values.is_none() {
         return HEADER;
     }
-    let groups = kinds.iter().map(|&kind| values.sites(kind)).filter(|sites| sites.len() > 0);
-    let sizes = groups.map(|sites| {
+    let sizes = groups(values, kinds).map(|(_, sites)| {
         HEADER
             + sites.len().next_multiple_of(8)
             + sites.map(|site| size_of_val(fitting(site))).sum::<usize>()
@@ -110,10 +118,9 @@ pub(crate) fn size(values: Values<'_>, kinds: &[ValueKind]) -> usize {
 pub(crate) fn encode(values: Values<'_>, kinds: &[ValueKind], mut put: impl FnMut(&[u8])) {
     let header = |first: usize, second: usize| (first as u64 | (second as u64) << 32).to_le_bytes();
     if values.is_none() {
-        return put(&header(HEADER, 0));
+        return put(&EMPTY);
     }
-    let groups =
-        kinds.iter().map(|&kind| (kind, values.sites(kind))).filter(|(_, sites)| sites.len() > 0);
+    let groups = groups(values, kinds);
     put(&header(size(values, kinds), groups.clone().count()));
     for (kind, sites) in groups {
         put(&header(kind as usize, sites.len()));

@@ -12,8 +12,8 @@ use super::{FailureMode, Merger, Opened};
 use crate::crew::{Crew, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Cursor;
-use crate::format::names::{NameChunk, StoredChunk};
-use crate::read::Piece;
+use crate::format::names::{self, NameChunk, StoredChunk};
+use crate::model::Lender;
 use crate::read::raw::{self, Layout, Module, ModuleValues, Probes, SharedCounters};
 use crate::symbols::SymbolTable;
 use crate::warning::Warning;
@@ -121,19 +121,27 @@ impl Merger {
     ) -> Result<Option<LayoutSum>> {
         let layout = Layout::new(module, probes)?;
         let Some(grid) = Grid::of(module, &layout) else { return Ok(None) };
-        // The table has yet to grow by this layout's names.
-        let budget = self.cache_budget() + 8 * module.layout_size();
-        let [function_names, vtable_names] =
-            module.name_chunks(crew, |chunk| self.name_chunk(chunk, budget))?;
-        let own_names = SymbolTable::from_chunks(function_names, crew);
+        let own_names = SymbolTable::from_chunks(self.name_chunks(module, crew)?);
+        let vtable_names = module.vtable_names()?;
         let names = probes.map_or(&own_names, |probes| &probes.names);
 
         let sum = LayoutSum::new(module, layout, grid, names, &self.table, crew)?;
         if self.options.keep_vtable_names {
-            lock(&sum.vtable_names)
-                .extend(vtable_names.iter().flat_map(|chunk| chunk.names()).map(<[u8]>::to_vec));
+            *lock(&sum.vtable_names) = vtable_names;
         }
         Ok(Some(sum))
+    }
+
+    fn name_chunks(&self, module: &Module<'_>, crew: Crew) -> Result<Vec<Arc<NameChunk>>> {
+        if crew == Crew::Team && self.table.wants_lender(module.layout_size()) {
+            let names = Arc::new(names::decode(module.names.clone(), crew)?);
+            self.table.borrow_from(&(names.clone() as Lender));
+            return Ok(vec![names]);
+        }
+        // The table has yet to grow by this layout's names.
+        let budget = self.cache_budget() + 8 * module.layout_size();
+        let crew = crew.if_at_least(module.layout_size(), 256 << 10);
+        crew.try_map(names::split(module.names.clone())?, |chunk| self.name_chunk(chunk, budget))
     }
 
     fn name_chunk(&self, stored: StoredChunk<'_>, budget: usize) -> Result<Arc<NameChunk>> {
@@ -193,7 +201,7 @@ impl Merger {
             }
         }
 
-        self.add_pieces(Piece::of_list(&profile.records), input)?;
+        self.add_records(&profile.records, input)?;
         profile.metadata.traces.kept.iter_mut().for_each(|trace| trace.weight = input.weight);
         Ok(Contribution { metadata: profile.metadata, ..contribution })
     }

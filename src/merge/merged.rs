@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::census::Census;
 use super::version::Features;
@@ -24,6 +25,8 @@ pub struct Merged {
     pub(super) features: Features,
     pub(super) census: Census,
     pub(super) report: Report,
+    /// The input that stays mapped for its names.
+    pub(super) lender: Option<Arc<Source<'static>>>,
 }
 
 /// A merged profile with its indexed version chosen.
@@ -83,12 +86,12 @@ impl Merged {
 
     /// Writes the text form, sorted by name, in large writes. Binary ids have no place in it.
     ///
-    /// Fails, before writing anything, if a name would be read back as something else. The text
+    /// Fails if a name would be read back as something else. The text
     /// form of a contextual profile is YAML.
     pub fn write_text(&self, mut out: impl Write) -> Result<()> {
         match self.contextual() {
             Some(profile) => profile.write_yaml(out),
-            None => write::text::write(&self.records, &self.metadata, &mut out),
+            None => self.if_names_held(write::text::write(&self.records, &self.metadata, &mut out)),
         }
     }
 
@@ -97,7 +100,12 @@ impl Merged {
     /// Anything more is refused, unless `lossy`. The warnings say what was left out.
     pub fn to_lprf(&self, lossy: bool) -> Result<(LprfWriter, Vec<Warning>)> {
         self.require_records()?;
-        write::lprf::convert(&self.records, &self.metadata, lossy)
+        self.if_names_held(write::lprf::convert(&self.records, &self.metadata, lossy))
+    }
+
+    /// Voids a result if the input that lent its names has changed.
+    fn if_names_held<T>(&self, result: Result<T>) -> Result<T> {
+        self.lender.iter().try_for_each(|lender| lender.check_unchanged()).and(result)
     }
 
     fn indexed_bytes(&self) -> Result<Vec<u8>> {
@@ -150,6 +158,7 @@ impl IndexedOutput<'_> {
     /// The parts are encoded in parallel, in memory that does not grow with the profile, apart
     /// from 24 to 40 bytes for each record.
     pub fn write_to(&self, mut out: impl Write) -> Result<()> {
-        write::indexed::write(&self.merged.records, &self.merged.metadata, self.version, &mut out)
+        let Merged { records, metadata, .. } = self.merged;
+        self.merged.if_names_held(write::indexed::write(records, metadata, self.version, &mut out))
     }
 }

@@ -1,6 +1,7 @@
 //! Merging: inputs are checked whole, summed by layout, and folded into one table of records.
 
 mod add_contextual;
+mod add_indexed;
 mod add_raw;
 mod add_records;
 mod cache;
@@ -30,6 +31,7 @@ pub use report::{Conflict, ConflictKind, Report, Skipped};
 pub use verify::verify;
 
 use self::add_contextual::ContextSums;
+use self::add_indexed::KnownShapes;
 use self::add_raw::KnownLayouts;
 use self::schedule::Outcome;
 use self::table::Table;
@@ -40,8 +42,10 @@ use crate::format::Format;
 use crate::read::raw::ProbeSource;
 use crate::read::{Source, lprf, text};
 
-/// From this size on, mapping a file is faster than reading it.
-const MAP_FROM_BYTES: u64 = 128 << 10;
+/// The sizes from which files are mapped. A thread that takes file after file reads up to twice as
+/// fast as it maps, because its buffer stays in its cache and no other core has to be interrupted.
+const MAP_FROM_BYTES_ALONE: u64 = 8 << 20;
+const MAP_FROM_BYTES_IN_TEAM: u64 = 64 << 10;
 
 /// Sums any number of profiles, of any formats and versions, into one.
 ///
@@ -58,6 +62,7 @@ pub struct Merger {
     executables: Option<Box<dyn ProbeSource>>,
     table: Arc<Table>,
     layouts: KnownLayouts,
+    shapes: KnownShapes,
     contexts: ContextSums,
     tally: Mutex<Tally>,
     /// Set once the sums can no longer be trusted.
@@ -98,6 +103,7 @@ impl Merger {
         Self {
             table: Arc::new(Table::new()),
             layouts: KnownLayouts::default(),
+            shapes: KnownShapes::default(),
             tally: Mutex::new(Tally::new(&options)),
             contexts: ContextSums::default(),
             purpose: Purpose::Merge,
@@ -213,7 +219,11 @@ impl Merger {
     }
 
     fn add_one(&self, input: &Input<'_>, crew: Crew, buffer: &mut Vec<u8>) -> Result<Outcome> {
-        let map_from = if self.options.read_inputs { u64::MAX } else { MAP_FROM_BYTES };
+        let map_from = match crew {
+            _ if self.options.read_inputs => u64::MAX,
+            Crew::Alone => MAP_FROM_BYTES_ALONE,
+            Crew::Team => MAP_FROM_BYTES_IN_TEAM,
+        };
         let source = match input.open(map_from, buffer) {
             Ok(source) => source,
             Err(error) if is_forbidden(&error) => {
@@ -224,6 +234,9 @@ impl Merger {
             Err(error) => return Err(error),
         };
 
+        if crew == Crew::Team && self.options.borrow_names {
+            self.borrow_names_from(&source);
+        }
         let opened = Opened { bytes: &source, name: &input.name, weight: input.weight.get(), crew };
         let Some(added) = self.add_source(&source, &opened).transpose() else {
             return Ok(Outcome::NeedsTeam);

@@ -39,6 +39,9 @@ pub struct MergeOptions {
     /// Read large files too, in place of mapping them. That is slower, but a file that another
     /// process truncates then gives an error, not `SIGBUS`: see [`Source`](crate::Source).
     pub read_inputs: bool,
+    /// Let one large indexed input stay mapped, so that its names need not be copied. That file
+    /// must not be written to until the result has been; replacing it is harmless.
+    pub borrow_names: bool,
     /// Called after each input, from the thread that worked on it.
     pub on_progress: Option<Observer>,
 }
@@ -69,6 +72,7 @@ impl Default for MergeOptions {
             max_traces: 100,
             max_trace_length: 10_000,
             read_inputs: false,
+            borrow_names: false,
             on_progress: None,
         }
     }

@@ -45,8 +45,7 @@ pub(super) fn add_extras(
     if let Some(uniformity) = longest(&mut extras.uniformity, record.uniformity.len(), !0, || {}) {
         uniformity.iter_mut().zip(record.uniformity).for_each(|(bits, also)| *bits &= also);
     }
-    for kind in ValueKind::ALL {
-        let incoming = record.sites(kind);
+    for (kind, incoming) in ValueKind::ALL.into_iter().zip(record.values.all_sites()) {
         let sites = longest(extras.sites.of(kind), incoming.len(), Vec::new(), || {
             report(ConflictKind::SiteCount)
         });
@@ -148,8 +147,8 @@ pub(super) fn subtract_extras(extras: &mut Extras, record: &Record<'_>) {
     if extras.bitmap.len() == record.bitmap.len() {
         extras.bitmap.iter_mut().zip(record.bitmap.iter()).for_each(|(bits, gone)| *bits &= !gone);
     }
-    for kind in ValueKind::ALL {
-        let (sites, others) = (extras.sites.of(kind), record.sites(kind));
+    for (kind, others) in ValueKind::ALL.into_iter().zip(record.values.all_sites()) {
+        let sites = extras.sites.of(kind);
         if sites.len() == others.len() {
             sites.iter_mut().zip(others).for_each(|(site, pairs)| subtract_site(site, pairs, kind));
         }

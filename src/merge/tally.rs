@@ -11,6 +11,7 @@ use super::{MergeOptions, Merged, Report};
 use crate::contextual::ContextualProfile;
 use crate::error::Result;
 use crate::model::{Kind, Metadata};
+use crate::read::Source;
 use crate::warning::Warning;
 
 /// What an input brings besides its records.
@@ -25,6 +26,8 @@ pub(super) struct Contribution {
 pub(super) struct Tally {
     pub census: Census,
     pub report: Report,
+    /// The input that stays mapped for its names.
+    pub lender: Option<Arc<Source<'static>>>,
     binary_ids: BTreeSet<Vec<u8>>,
     /// `None` if they are not wanted.
     vtable_names: Option<BTreeSet<Vec<u8>>>,
@@ -36,6 +39,7 @@ impl Tally {
         Self {
             census: Census::default(),
             report: Report::default(),
+            lender: None,
             binary_ids: BTreeSet::new(),
             vtable_names: options.keep_vtable_names.then(BTreeSet::new),
             traces: Reservoir::new(options.max_traces, options.max_trace_length),
@@ -73,6 +77,7 @@ impl Tally {
             contextual,
             metadata,
             features,
+            lender: self.lender,
             census: self.census,
             report,
         }

@@ -17,12 +17,18 @@ pub fn name_hash(name: impl AsRef<[u8]>) -> u64 {
     u128::from_le_bytes(digest) as u64
 }
 
+/// Which of some equal slices of all hashes this one is in. Slices are in the order of the hashes.
+#[inline]
+pub(crate) fn slice_of(md5: u64, slices: usize) -> usize {
+    ((u128::from(md5) * slices as u128) >> 64) as usize
+}
+
 /// [`name_hash`] of each name, in order.
 ///
 /// One MD5 is a chain of dependent steps that no processor can overlap, so this runs a name in each
 /// vector lane. A lane that finishes takes the next name.
 pub(crate) fn name_hashes<'a>(mut names: impl Iterator<Item = &'a [u8]>) -> Vec<u64> {
-    if names.size_hint().1.is_some_and(|most| most < LANES / 4) {
+    if names.size_hint().1.is_some_and(|most| most < 8) {
         return names.map(name_hash).collect();
     }
     let mut hashes = Vec::with_capacity(names.size_hint().0);
@@ -52,7 +58,8 @@ pub(crate) fn name_hashes<'a>(mut names: impl Iterator<Item = &'a [u8]>) -> Vec<
     }
 }
 
-const LANES: usize = 32;
+/// Several vectors' worth, so that one's steps fill the waits of another's.
+const LANES: usize = 64;
 const BLOCK: usize = 64;
 /// A message is followed by the byte 0x80, zeros, and its length in bits as eight bytes.
 const LEAST_PADDING: usize = 9;
@@ -109,35 +116,54 @@ const SINES: [u32; 64] = [
     0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
 ];
 
+/// Step `i` of a round takes word `(a * i + b) % 16`.
+const WORD_ORDERS: [(usize, usize); 4] = [(1, 0), (5, 1), (3, 5), (7, 0)];
+
 vectorised! {
     fn compress(state: &mut [Lanes; 4], words: &[Lanes; 16]) {
-        for lane in 0..LANES {
-            let start = [state[0][lane], state[1][lane], state[2][lane], state[3][lane]];
-            let word = |index: usize| words[index % 16][lane];
-            let mut next = round(0, start, |b, c, d| (b & c) | (!b & d), word);
-            next = round(1, next, |b, c, d| (b & d) | (c & !d), |step| word(5 * step + 1));
-            next = round(2, next, |b, c, d| b ^ c ^ d, |step| word(3 * step + 5));
-            next = round(3, next, |b, c, d| c ^ (b | !d), |step| word(7 * step));
-            for index in 0..4 {
-                state[index][lane] = start[index].wrapping_add(next[index]);
-            }
+        let mut next = *state;
+        round::<0>(&mut next, words, |b, c, d| (b & c) | (!b & d));
+        round::<1>(&mut next, words, |b, c, d| (b & d) | (c & !d));
+        round::<2>(&mut next, words, |b, c, d| b ^ c ^ d);
+        round::<3>(&mut next, words, |b, c, d| c ^ (b | !d));
+        for (word, next) in state.as_flattened_mut().iter_mut().zip(next.as_flattened()) {
+            *word = word.wrapping_add(*next);
         }
     }
 }
 
 #[inline(always)]
-fn round(
-    round: usize,
-    [mut a, mut b, mut c, mut d]: [u32; 4],
+fn round<const ROUND: usize>(
+    [a, b, c, d]: &mut [Lanes; 4],
+    words: &[Lanes; 16],
     mix: impl Fn(u32, u32, u32) -> u32,
-    word: impl Fn(usize) -> u32,
-) -> [u32; 4] {
-    for step in 0..16 {
-        let sum = a.wrapping_add(SINES[16 * round + step]).wrapping_add(word(step));
-        let turned = sum.wrapping_add(mix(b, c, d)).rotate_left(ROTATIONS[round][step % 4]);
-        (a, b, c, d) = (d, b.wrapping_add(turned), b, c);
+) {
+    for quarter in 0..4 {
+        step::<ROUND, 0>(a, [b, c, d], words, quarter, &mix);
+        step::<ROUND, 1>(d, [a, b, c], words, quarter, &mix);
+        step::<ROUND, 2>(c, [d, a, b], words, quarter, &mix);
+        step::<ROUND, 3>(b, [c, d, a], words, quarter, &mix);
     }
-    [a, b, c, d]
+}
+
+/// The lanes are the innermost loop, and the rotation a constant, so that it becomes vector code.
+#[inline(always)]
+fn step<const ROUND: usize, const TURN: usize>(
+    a: &mut Lanes,
+    [b, c, d]: [&Lanes; 3],
+    words: &[Lanes; 16],
+    quarter: usize,
+    mix: &impl Fn(u32, u32, u32) -> u32,
+) {
+    let (index, (stride, first)) = (4 * quarter + TURN, WORD_ORDERS[ROUND]);
+    let (word, sine) = (&words[(stride * index + first) % 16], SINES[16 * ROUND + index]);
+    for lane in 0..LANES {
+        let sum = a[lane]
+            .wrapping_add(sine)
+            .wrapping_add(word[lane])
+            .wrapping_add(mix(b[lane], c[lane], d[lane]));
+        a[lane] = sum.rotate_left(ROTATIONS[ROUND][TURN]).wrapping_add(b[lane]);
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,11 @@
 //! Records held in memory, in a few large allocations.
 
+use std::fmt::Debug;
+use std::ops::Deref;
+use std::sync::Arc;
+
 use super::{Bitmap, Record, SiteLists, Values, Word};
+use crate::memory::prefetch;
 
 /// The parts that most records lack.
 #[derive(Debug, Clone, Default)]
@@ -16,12 +21,23 @@ impl Extras {
     }
 }
 
-/// A row's name and counters start where those of the row before it end.
+/// Bytes that hold many names already, so that a store can point to those and copy nothing.
+pub(crate) type Lender = Arc<dyn Names>;
+
+pub(crate) trait Names: Deref<Target = [u8]> + Debug + Send + Sync {}
+
+impl<T: Deref<Target = [u8]> + Debug + Send + Sync> Names for T {}
+
+/// Marks a name's offset as one into the lender. No real offset has this bit.
+const LENT: usize = 1 << (usize::BITS - 1);
+
+/// A row's counters start where those of the row before it end.
 #[derive(Debug, Clone)]
 struct Row {
     md5: u64,
     hash: u64,
-    name_end: usize,
+    name_start: usize,
+    name_length: usize,
     counters_end: usize,
     extras: Option<Box<Extras>>,
 }
@@ -31,12 +47,23 @@ struct Row {
 pub(crate) struct RecordStore {
     rows: Vec<Row>,
     names: Vec<u8>,
+    lender: Option<Lender>,
     counters: Vec<Word>,
+    name_bytes: usize,
 }
 
 impl RecordStore {
     pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    /// From now on, names that lie within `lender` are not copied. Only the first call counts.
+    pub fn borrow_from(&mut self, lender: &Lender) {
+        self.lender.get_or_insert_with(|| lender.clone());
+    }
+
+    pub fn lender(&self) -> Option<&Lender> {
+        self.lender.as_ref()
     }
 
     /// Appends a record with no extras, and returns its row.
@@ -47,10 +74,19 @@ impl RecordStore {
         hash: u64,
         counters: impl IntoIterator<Item = u64>,
     ) -> usize {
-        self.names.extend_from_slice(name);
+        let lent = self.lender.as_ref().and_then(|lender| lender.element_offset(name.first()?));
+        let name_start = lent.map_or(self.names.len(), |offset| offset | LENT);
+        self.names.extend_from_slice(if lent.is_some() { &[] } else { name });
+        self.name_bytes += name.len();
         self.counters.extend(counters.into_iter().map(Word::new));
-        let (name_end, counters_end) = (self.names.len(), self.counters.len());
-        self.rows.push(Row { md5, hash, name_end, counters_end, extras: None });
+        self.rows.push(Row {
+            md5,
+            hash,
+            name_start,
+            name_length: name.len(),
+            counters_end: self.counters.len(),
+            extras: None,
+        });
         self.rows.len() - 1
     }
 
@@ -64,24 +100,31 @@ impl RecordStore {
         self.rows.iter_mut().zip(hashes).for_each(|(row, md5)| row.md5 = md5);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> Record<'_> {
-        let Row { md5, hash, name_end, counters_end, ref extras } = self.rows[row];
-        let (name_start, counters_start) = self.starts(row);
+        let Row { md5, hash, name_start, name_length, counters_end, ref extras } = self.rows[row];
+        let names: &[u8] = match &self.lender {
+            Some(lender) if name_start & LENT != 0 => lender,
+            _ => &self.names,
+        };
         let extras = extras.as_deref();
         Record {
-            name: &self.names[name_start..name_end],
+            name: &names[name_start & !LENT..][..name_length],
             md5,
             hash,
-            counters: &self.counters[counters_start..counters_end],
+            counters: &self.counters[self.counters_start(row)..counters_end],
             bitmap: Bitmap::packed(extras.map_or(&[], |extras| &extras.bitmap)),
             uniformity: extras.map_or(&[], |extras| &extras.uniformity),
             values: extras.map_or(Values::None, |extras| (&extras.sites).into()),
         }
     }
 
+    pub fn counter_count(&self, row: usize) -> usize {
+        self.rows[row].counters_end - self.counters_start(row)
+    }
+
     pub fn counters_mut(&mut self, row: usize) -> &mut [Word] {
-        let start = self.starts(row).1;
+        let start = self.counters_start(row);
         &mut self.counters[start..self.rows[row].counters_end]
     }
 
@@ -95,18 +138,17 @@ impl RecordStore {
 
     /// The memory that the rows, names and counters fill.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.rows[..]) + self.names.len() + size_of_val(&self.counters[..])
+        size_of_val(&self.rows[..]) + self.name_bytes + size_of_val(&self.counters[..])
     }
 
     #[inline]
-    fn starts(&self, row: usize) -> (usize, usize) {
-        let before = row.checked_sub(1).map(|before| &self.rows[before]);
-        before.map_or((0, 0), |before| (before.name_end, before.counters_end))
+    fn counters_start(&self, row: usize) -> usize {
+        row.checked_sub(1).map_or(0, |before| self.rows[before].counters_end)
     }
 }
 
 /// Where a record of a [`RecordList`] is. The MD5 is beside it so that sorting need not go there.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct RecordRef {
     pub md5: u64,
     pub store: u32,
@@ -133,9 +175,29 @@ impl RecordList {
         Self { refs: refs.collect(), stores }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, at: &RecordRef) -> Record<'_> {
         self.stores[at.store as usize].get(at.row as usize)
+    }
+
+    /// The records at `refs`, with their counters on the way into the cache, and if `with_names`,
+    /// those too.
+    pub fn fetch<'r>(
+        &self,
+        refs: impl Iterator<Item = &'r RecordRef> + Clone,
+        with_names: bool,
+    ) -> Vec<Record<'_>> {
+        for at in refs.clone() {
+            prefetch(
+                &self.stores[at.store as usize].rows
+                    [at.row.saturating_sub(1) as usize..=at.row as usize],
+            );
+        }
+        let fetch = |record: &Record<'_>| {
+            prefetch(&record.counters[..record.counters.len().min(16)]);
+            prefetch(if with_names { record.name } else { &[] });
+        };
+        refs.map(|at| self.get(at)).inspect(fetch).collect()
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> {

@@ -98,19 +98,30 @@ impl SiteLists {
 pub(crate) enum Values<'a> {
     #[default]
     None,
-    /// The groups of a value block, and the function that finds one kind among them. The model
-    /// knows no file layout, so the block's reader supplies that.
-    Block(&'a [u8], fn(&[u8], ValueKind) -> PackedSites<'_>),
+    /// The groups of a value block, and the function that unpacks them. The model knows no file
+    /// layout, so the block's reader supplies that.
+    Block(&'a [u8], fn(&[u8]) -> [PackedSites<'_>; 3]),
     Lists(&'a SiteLists),
 }
 
 impl<'a> Values<'a> {
+    /// The sites of each of [`ValueKind::ALL`].
+    #[inline]
+    pub fn all_sites(self) -> [Sites<'a>; 3] {
+        match self {
+            Self::None => [PackedSites::default(); 3].map(Storage::Packed),
+            Self::Block(groups, unpack) => unpack(groups).map(Storage::Packed),
+            Self::Lists(lists) => lists.0.each_ref().map(|sites| Storage::Lists(sites.iter())),
+        }
+        .map(Sites)
+    }
+
+    #[inline]
     pub fn sites(self, kind: ValueKind) -> Sites<'a> {
-        Sites(match self {
-            Self::None => Storage::Packed(PackedSites::default()),
-            Self::Block(groups, find) => Storage::Packed(find(groups, kind)),
-            Self::Lists(lists) => Storage::Lists(lists.0[kind as usize].iter()),
-        })
+        match self {
+            Self::None => Sites(Storage::Packed(PackedSites::default())),
+            _ => self.all_sites()[kind as usize].clone(),
+        }
     }
 
     pub fn is_none(self) -> bool {

@@ -233,7 +233,7 @@ impl<'a> Piece<'a> {
     pub fn records(&self) -> Result<Vec<Record<'a>>> {
         match self {
             Self::Indexed(stretch) => stretch.to_vec(),
-            Self::Decoded(list, refs) => Ok(refs.iter().map(|at| list.get(at)).collect()),
+            Self::Decoded(list, refs) => Ok(list.fetch(refs.iter(), false)),
         }
     }
 }

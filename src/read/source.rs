@@ -30,7 +30,7 @@ pub struct Source<'a> {
 
 #[derive(Debug)]
 enum Bytes<'a> {
-    Mapped(Mmap),
+    Mapped(Arc<Mmap>),
     Memory(Cow<'a, [u8]>),
 }
 
@@ -72,7 +72,7 @@ impl<'a> Source<'a> {
                 return Ok((Bytes::Memory(bytes.into()), None));
             }
             let bytes = match buffer {
-                _ if metadata.len() >= map_from => Bytes::Mapped(map(&file)?),
+                _ if metadata.len() >= map_from => Bytes::Mapped(map(&file)?.into()),
                 Some(buffer) => Bytes::Memory(read_into(buffer, &file, metadata.len())?.into()),
                 None => {
                     let mut bytes = Vec::new();
@@ -104,6 +104,15 @@ impl<'a> Source<'a> {
         let now = self.blame(file.metadata().map_err(Error::from))?;
         let unchanged = now.len() == before.len() && now.modified().ok() == before.modified().ok();
         self.blame(if unchanged { Ok(()) } else { Err(ErrorKind::Changed.into()) })
+    }
+
+    /// A second handle on the same map, if the file is mapped.
+    pub(crate) fn share_map(&self) -> Option<Source<'static>> {
+        let (Bytes::Mapped(map), Some((file, metadata))) = (&self.bytes, &self.origin) else {
+            return None;
+        };
+        let origin = Some((file.try_clone().ok()?, metadata.clone()));
+        Some(Source { bytes: Bytes::Mapped(map.clone()), name: self.name.clone(), origin })
     }
 
     pub(crate) fn metadata(&self) -> Option<&Metadata> {

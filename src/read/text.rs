@@ -1,6 +1,7 @@
 //! Reading text profiles.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use memchr::memmem;
@@ -11,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::text::{self, Lines, parse_decimal, parse_prefixed};
 use crate::limits;
 use crate::model::{
-    Extras, Kind, RecordList, RecordStore, SiteLists, Trace, Traces, ValueCount, ValueKind,
+    Extras, Kind, Lender, RecordList, RecordStore, SiteLists, Trace, Traces, ValueCount, ValueKind,
     name_hash, name_hashes,
 };
 use crate::printable::Printable;
@@ -20,13 +21,13 @@ use crate::printable::Printable;
 const PART_BYTES: usize = 1 << 20;
 
 pub(crate) fn decode(file: &[u8], crew: Crew) -> Result<Decoded> {
-    let text = text::decode_all(file)?;
+    let text: Lender = Arc::new(text::decode_all(file)?);
     let mut profile = Decoded::default();
     let mut parser = Parser::new(&text, &text);
     parser.header(&mut profile)?;
 
     let body = parser.lines.rest();
-    let parse = |part| Parser::new(&text, part).records();
+    let parse = |part| Parser::new(&text, part).records(&text);
     // The cuts rest on comments, which could stand anywhere. If one fell inside a record, the part
     // before it fails, and only reading the whole can tell whether the file is at fault.
     let parts = crew
@@ -120,8 +121,9 @@ impl<'a> Parser<'a> {
         Ok(Traces { kept: (0..count).map(read_trace).collect::<Result<_>>()?, seen })
     }
 
-    fn records(mut self) -> Result<Part<'a>> {
+    fn records(mut self, lender: &Lender) -> Result<Part<'a>> {
         let (mut part, mut counters) = (Part::default(), Vec::new());
+        part.store.borrow_from(lender);
         while self.peek().is_some() {
             let name = self.line("a name")?;
             let hash = self.number("function hash", parse_prefixed)?;

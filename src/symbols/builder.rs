@@ -38,8 +38,7 @@ impl SymbolTableBuilder {
 
     /// Inflates and hashes the names of a section such as `__llvm_prf_names`, in parallel.
     pub fn add_section(&mut self, bytes: &[u8]) -> Result<&mut Self> {
-        let chunks = names::decode(Cursor::new(bytes), Crew::Team, |chunk| chunk.decode())?;
-        Ok(self.add_chunks(chunks))
+        Ok(self.add_chunk(names::decode(Cursor::new(bytes), Crew::Team)?.into()))
     }
 
     /// Copies a section's bytes as they are, for [`SymbolTable::name_at`].
@@ -61,11 +60,8 @@ impl SymbolTableBuilder {
         self
     }
 
-    pub(crate) fn add_chunks(
-        &mut self,
-        chunks: impl IntoIterator<Item = Arc<NameChunk>>,
-    ) -> &mut Self {
-        self.chunks.extend(chunks);
+    pub(crate) fn add_chunk(&mut self, chunk: Arc<NameChunk>) -> &mut Self {
+        self.chunks.push(chunk);
         self
     }
 
@@ -76,7 +72,7 @@ impl SymbolTableBuilder {
             section: self.section,
             functions: self.functions.into_iter().collect(),
             vtables: self.vtables.into_iter().collect(),
-            ..SymbolTable::from_chunks(self.chunks, Crew::Team)
+            ..SymbolTable::from_chunks(self.chunks).without_repeats()
         }
     }
 }

@@ -9,9 +9,10 @@ pub use builder::SymbolTableBuilder;
 
 pub(crate) use addresses::{AddressMap, Span};
 
-use crate::crew::Crew;
 use crate::error::Result;
 use crate::format::names::NameChunk;
+use crate::memory::Grouped;
+use crate::model::slice_of;
 
 /// A sorted table from [`name_hash`](crate::name_hash) to name, answered by binary search.
 ///
@@ -19,7 +20,7 @@ use crate::format::names::NameChunk;
 /// vtables, and the GUIDs of contextual profiles. It exists only sorted: names are gathered in a
 /// [`SymbolTableBuilder`], which answers nothing.
 ///
-/// Building takes O(n log n), and about 35 bytes for each name besides the name itself.
+/// Building takes linear time, and about 35 bytes for each name besides the name itself.
 ///
 /// ```
 /// use profdb::{SymbolTable, name_hash};
@@ -32,17 +33,15 @@ use crate::format::names::NameChunk;
 #[derive(Debug, Default)]
 pub struct SymbolTable {
     chunks: Vec<Arc<NameChunk>>,
-    /// Sorted by hash, then by name.
-    entries: Vec<Entry>,
-    /// Where the entries of each equal slice of the hash space start, and then their end. Hashes
-    /// are uniform, so this leaves the search only a few entries.
-    fan_out: Vec<usize>,
+    /// Sorted by hash, then by name, and grouped by equal slices of the hash space. Hashes are
+    /// uniform, so that leaves the search only a few entries.
+    entries: Grouped<Entry>,
     section: Section,
     functions: AddressMap,
     vtables: AddressMap,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Entry {
     md5: u64,
     chunk: u32,
@@ -68,38 +67,42 @@ impl SymbolTable {
         Ok(builder.build())
     }
 
-    pub(crate) fn from_chunks(chunks: Vec<Arc<NameChunk>>, crew: Crew) -> Self {
-        let mut entries = Vec::with_capacity(chunks.iter().map(|chunk| chunk.hashes().len()).sum());
-        for (chunk, names) in (0..).zip(&chunks) {
-            entries.extend((0..).zip(names.hashes()).map(|(index, &md5)| Entry {
-                md5,
-                chunk,
-                index,
-            }));
-        }
-        crew.sort_by_key(&mut entries, |entry| entry.md5);
+    /// A table that may list a name several times. Finding out would mean reading every such name,
+    /// which a reader that only looks names up can do without.
+    pub(crate) fn from_chunks(chunks: Vec<Arc<NameChunk>>) -> Self {
+        let slices =
+            chunks.iter().map(|chunk| chunk.hashes().len()).sum::<usize>() / ENTRIES_PER_SLICE + 1;
+        let entries = (0..).zip(&chunks).flat_map(|(chunk, names)| {
+            (0..)
+                .zip(names.hashes())
+                .map(move |(index, &md5)| (slice_of(md5, slices), Entry { md5, chunk, index }))
+        });
+        let mut entries = Grouped::new(entries, slices);
+        entries.groups_mut().for_each(|slice| slice.sort_unstable_by_key(|entry| entry.md5));
+        Self { chunks, entries, ..Self::default() }
+    }
 
-        let name = |entry: &Entry| entry.name(&chunks);
-        for equals in entries.chunk_by_mut(|a, b| a.md5 == b.md5) {
-            equals.sort_unstable_by_key(name);
-        }
+    /// Leaves one entry for each name, and sorts the names that share a hash.
+    fn without_repeats(mut self) -> Self {
+        let (mut entries, slices) = (std::mem::take(&mut self.entries.items), self.entries.keys());
+        let name = |entry: &Entry| entry.name(&self.chunks);
+        entries
+            .chunk_by_mut(|a, b| a.md5 == b.md5)
+            .for_each(|equals| equals.sort_unstable_by_key(name));
         entries.dedup_by(|a, b| a.md5 == b.md5 && name(a) == name(b));
-
-        let slices = entries.len() / ENTRIES_PER_SLICE + 1;
-        let mut fan_out = vec![0; slices + 1];
-        entries.iter().for_each(|entry| fan_out[slice_of(entry.md5, slices) + 1] += 1);
-        (0..slices).for_each(|slice| fan_out[slice + 1] += fan_out[slice]);
-        Self { chunks, entries, fan_out, ..Self::default() }
+        self.entries =
+            Grouped::new(entries.iter().map(|&entry| (slice_of(entry.md5, slices), entry)), slices);
+        self
     }
 
     /// The number of distinct names.
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.entries.items.len()
     }
 
     /// Whether there are no names.
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.entries.items.is_empty()
     }
 
     /// The name with this hash; of several, the first in byte order. Allocates nothing.
@@ -111,18 +114,14 @@ impl SymbolTable {
     /// Every name with this hash, in byte order. Two are possible, though very rare.
     #[inline]
     pub fn names(&self, md5: u64) -> impl Iterator<Item = &[u8]> {
-        let slice = slice_of(md5, self.fan_out.len().saturating_sub(1));
-        let near = match self.fan_out.get(slice..) {
-            Some(&[start, end, ..]) => &self.entries[start..end],
-            _ => &[],
-        };
+        let near = self.entries.get(slice_of(md5, self.entries.keys()));
         let from = &near[near.partition_point(|entry| entry.md5 < md5)..];
         from.iter().take_while(move |entry| entry.md5 == md5).map(|entry| entry.name(&self.chunks))
     }
 
     /// Each hash with its name, in ascending order of hash.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u64, &[u8])> {
-        self.entries.iter().map(|entry| (entry.md5, entry.name(&self.chunks)))
+        self.entries.items.iter().map(|entry| (entry.md5, entry.name(&self.chunks)))
     }
 
     /// The `length` bytes at `address`, if the names section holds them. Takes constant time.
@@ -147,10 +146,6 @@ impl Entry {
     fn name<'a>(&self, chunks: &'a [Arc<NameChunk>]) -> &'a [u8] {
         chunks[self.chunk as usize].name(self.index as usize)
     }
-}
-
-fn slice_of(md5: u64, slices: usize) -> usize {
-    ((u128::from(md5) * slices as u128) >> 64) as usize
 }
 
 impl<Name: AsRef<[u8]>> FromIterator<Name> for SymbolTable {

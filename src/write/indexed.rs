@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use rayon::prelude::*;
 use zerocopy::IntoBytes;
 
 use super::write_in_order;
@@ -13,6 +12,7 @@ use crate::format::indexed::{
 };
 use crate::format::{names, padding, value_block};
 use crate::limits;
+use crate::memory::Grouped;
 use crate::model::{
     Kind, Metadata, Record, RecordList, RecordRef, Summaries, Summary, ValueKind, Word,
 };
@@ -30,12 +30,11 @@ pub(crate) fn write(
     let names = records.refs.chunk_by(|a, b| records.same_name(a, b)).count() as u64;
     let buckets = indexed::bucket_count(names);
     let encoder = Encoder { records, version, bucket_mask: buckets - 1 };
-    let mut order = records.refs.clone();
-    order.par_sort_by_key(|at| encoder.bucket(at));
+    let by_piece = records.refs.iter().map(|at| (encoder.bucket(at.md5) / BUCKETS_IN_PIECE, *at));
+    let mut order = Grouped::new(by_piece, (buckets as usize).div_ceil(BUCKETS_IN_PIECE));
 
     let mut directory = vec![Word::ZERO; buckets as usize];
-    let pieces = encoder.pieces(&order);
-    let work = pieces.iter().zip(directory.chunks_mut(BUCKETS_IN_PIECE)).collect();
+    let work = order.groups_mut().zip(directory.chunks_mut(BUCKETS_IN_PIECE)).collect();
     let summaries = Crew::Team.try_fold(
         work,
         |summaries, (piece, sizes)| encoder.measure(piece, sizes, summaries),
@@ -69,10 +68,11 @@ pub(crate) fn write(
         &[header.as_bytes(), section_offsets[..section_count].as_bytes(), summaries.as_bytes()]
             .concat(),
     )?;
+    let pieces = Vec::from_iter(order.groups_mut());
     write_in_order(out, &pieces, |piece, buffer| {
-        encoder.buckets(piece).for_each(|bucket| {
-            _ = encoder.put_bucket(bucket, &mut |bytes| buffer.extend_from_slice(bytes))
-        });
+        for bucket in encoder.buckets(&records.fetch(piece.iter(), true)) {
+            encoder.put_bucket(bucket, &mut |bytes| buffer.extend_from_slice(bytes));
+        }
         Ok(())
     })?;
     out.write_all(
@@ -93,69 +93,62 @@ struct Encoder<'a> {
 }
 
 impl Encoder<'_> {
-    fn bucket(&self, at: &RecordRef) -> usize {
-        (at.md5 & self.bucket_mask) as usize
+    fn bucket(&self, md5: u64) -> usize {
+        (md5 & self.bucket_mask) as usize
     }
 
-    /// The records of each [`BUCKETS_IN_PIECE`] buckets.
-    fn pieces<'o>(&self, mut order: &'o [RecordRef]) -> Vec<&'o [RecordRef]> {
-        let starts = (0..=self.bucket_mask as usize).step_by(BUCKETS_IN_PIECE);
-        let pieces = starts.map_while(|start| {
-            order
-                .split_off(..order.partition_point(|at| self.bucket(at) < start + BUCKETS_IN_PIECE))
-        });
-        pieces.collect()
+    fn buckets<'r, 'a>(&self, records: &'r [Record<'a>]) -> impl Iterator<Item = &'r [Record<'a>]> {
+        records.chunk_by(|a, b| self.bucket(a.md5) == self.bucket(b.md5))
     }
 
-    fn buckets<'o>(&self, piece: &'o [RecordRef]) -> impl Iterator<Item = &'o [RecordRef]> {
-        piece.chunk_by(|a, b| self.bucket(a) == self.bucket(b))
-    }
-
-    /// Puts the size of each bucket in its place in `sizes`, and counts its records.
+    /// Sorts a piece by bucket, puts the size of each in its place in `sizes`, and counts its records.
     fn measure(
         &self,
-        piece: &[RecordRef],
+        piece: &mut [RecordRef],
         sizes: &mut [Word],
         summaries: &mut Summaries,
     ) -> Result<()> {
-        for bucket in self.buckets(piece) {
+        let by_bucket = piece.iter().map(|at| (self.bucket(at.md5) % BUCKETS_IN_PIECE, *at));
+        let sorted = Grouped::new(by_bucket, sizes.len()).items;
+        piece.copy_from_slice(&sorted);
+        let records = self.records.fetch(piece.iter(), false);
+        for bucket in self.buckets(&records) {
             let mut size = 0;
             let names = self.put_bucket(bucket, &mut |bytes| size += bytes.len() as u64);
             Error::check_limit("names in one bucket", names as u64, limits::NAMES_IN_BUCKET)?;
-            sizes[self.bucket(&bucket[0]) % BUCKETS_IN_PIECE].set(size);
-            for record in bucket.iter().map(|at| self.records.get(at)) {
-                let block = value_block::size(record.values, self.value_kinds());
-                Error::check_limit("bytes of values in one record", block as u64, u32::MAX.into())?;
-                summaries.add(&record);
-            }
+            sizes[self.bucket(bucket[0].md5) % BUCKETS_IN_PIECE].set(size);
+        }
+        for record in &records {
+            let block = value_block::size(record.values, self.value_kinds());
+            Error::check_limit("bytes of values in one record", block as u64, u32::MAX.into())?;
+            summaries.add(record);
         }
         Ok(())
     }
 
     /// Gives `put` the bytes of a bucket, piece by piece. Returns its number of names.
     #[inline]
-    fn put_bucket(&self, bucket: &[RecordRef], put: &mut impl FnMut(&[u8])) -> usize {
-        let functions = || bucket.chunk_by(|a, b| self.records.same_name(a, b));
+    fn put_bucket(&self, bucket: &[Record<'_>], put: &mut impl FnMut(&[u8])) -> usize {
+        let functions = || bucket.chunk_by(|a, b| a.md5 == b.md5 && a.name == b.name);
         let count = functions().count();
         put(&(count as u16).to_le_bytes());
-        for function in functions() {
-            let records = function.iter().map(|at| self.records.get(at));
+        for records in functions() {
             let mut records_length = 0;
-            records.clone().for_each(|record| {
-                self.put_record(&record, &mut |bytes| records_length += bytes.len() as u64)
+            records.iter().for_each(|record| {
+                self.put_record(record, &mut |bytes| records_length += bytes.len() as u64)
             });
 
-            let Record { name, md5, .. } = self.records.get(&function[0]);
+            let Record { name, md5, .. } = records[0];
             let name_length = (name.len() as u64).into();
             put(ItemHeader { md5: md5.into(), name_length, records_length: records_length.into() }
                 .as_bytes());
             put(name);
-            records.for_each(|record| self.put_record(&record, put));
+            records.iter().for_each(|record| self.put_record(record, put));
         }
         count
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_record(&self, record: &Record<'_>, put: &mut impl FnMut(&[u8])) {
         put([record.hash, record.counters.len() as u64].map(Word::new).as_bytes());
         put(record.counters.as_bytes());

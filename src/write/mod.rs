@@ -1,5 +1,6 @@
 //! Writers: from records to bytes.
 
+mod by_name;
 mod in_order;
 pub(crate) mod indexed;
 pub(crate) mod lprf;

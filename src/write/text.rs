@@ -3,36 +3,24 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use rayon::prelude::*;
-
+use super::by_name::by_name;
 use super::write_in_order;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::text;
 use crate::model::{Kind, Metadata, Record, RecordList, ValueKind};
 use crate::printable::Printable;
 use crate::symbols::SymbolTable;
 
-const RECORDS_IN_PIECE: usize = 1024;
+const RECORDS_IN_PIECE: usize = 512;
 
 /// Finds the name of a call target or vtable.
 pub(crate) type NameOf<'f, 'n> = dyn Fn(u64) -> Result<Option<Cow<'n, [u8]>>> + Sync + 'f;
 
 /// `records` is in ascending order of MD5, and within one name, of hash.
 pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
-    let mut order = Vec::from_iter(records.refs.iter().map(|at| (records.get(at).name, at)));
-    order.par_sort_by_key(|&(name, _)| name);
-    let first_is_flag = order.first().filter(|(name, _)| name.starts_with(b":"));
-    if let Some((name, _)) =
-        first_is_flag.or_else(|| order.par_iter().find_first(|(name, _)| !reads_back(name)))
-    {
-        let (format, what) =
-            ("a text profile".to_owned(), format!("the name \"{}\"", Printable(name)));
-        return Err(ErrorKind::CannotHold {
-            format,
-            what,
-            remedy: "leave it out with --no-function",
-        }
-        .into());
+    let order = by_name(records);
+    if let Some(first) = order.first().filter(|first| first.name.starts_with(b":")) {
+        return Err(would_be_misread(first.name));
     }
 
     let vtables = SymbolTable::from_iter(&metadata.vtable_names);
@@ -45,13 +33,22 @@ pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Wri
     };
     out.write_all(&header(metadata, &name_of)?)?;
     write_in_order(out, &Vec::from_iter(order.chunks(RECORDS_IN_PIECE)), |piece, buffer| {
-        piece.iter().try_for_each(|(_, at)| put_record(buffer, &records.get(at), &name_of))
+        for record in &records.fetch(piece.iter().map(|entry| entry.at), true) {
+            // The format has no quoting.
+            if text::Lines::new(record.name).next() != Some(record.name)
+                || text::continues_record(record.name)
+            {
+                return Err(would_be_misread(record.name));
+            }
+            put_record(buffer, record, &name_of)?;
+        }
+        Ok(())
     })
 }
 
-/// The format has no quoting.
-fn reads_back(name: &[u8]) -> bool {
-    text::Lines::new(name).next() == Some(name) && !text::continues_record(name)
+fn would_be_misread(name: &[u8]) -> Error {
+    let (format, what) = ("a text profile".to_owned(), format!("the name \"{}\"", Printable(name)));
+    ErrorKind::CannotHold { format, what, remedy: "leave it out with --no-function" }.into()
 }
 
 fn header(metadata: &Metadata, name_of: &NameOf<'_, '_>) -> Result<Vec<u8>> {

@@ -14,11 +14,9 @@ use crate::cli::files::{self, Stakes};
 pub fn run(args: &GenerateArgs) -> Result<ExitCode> {
     let mut definition = Cli::command();
     definition.build();
-    files::write("-".as_ref(), Stakes::Ordinary, |out| {
-        match args.what.parse::<Shell>() {
-            Ok(shell) => Ok(shell.try_generate(&definition, out)?),
-            Err(_) => Ok(write_man_page(&definition, out)?),
-        }
+    files::write("-".as_ref(), Stakes::Ordinary, |out| match args.what.parse::<Shell>() {
+        Ok(shell) => Ok(shell.try_generate(&definition, out)?),
+        Err(_) => Ok(write_man_page(&definition, out)?),
     })?;
     Ok(ExitCode::SUCCESS)
 }

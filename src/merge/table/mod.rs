@@ -11,16 +11,20 @@ use self::shard::Shard;
 use super::Conflict;
 use super::version::Features;
 use crate::crew::{Crew, lock};
-use crate::model::{Record, RecordList, RecordRef, name_hash};
+use crate::memory::Grouped;
+use crate::model::{Lender, Record, RecordList, RecordRef, name_hash, slice_of};
 use crate::read::Piece;
 
-/// Shards go by the top bits of the MD5, so that sorting each sorts them all.
-const SHARD_BITS: u32 = 6;
-const SHARDS: usize = 1 << SHARD_BITS;
+/// With fewer, threads wait for each other. With more, each visit to a shard does too little to pay
+/// for taking its cache lines from the thread that was there last.
+const SHARDS_PER_THREAD: usize = 4;
+const MOST_SHARDS: usize = 128;
+const LEAST_LENT_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct Table {
-    shards: [Mutex<Shard>; SHARDS],
+    /// Each has a slice of the MD5s, so that sorting each sorts them all.
+    shards: Vec<Mutex<Shard>>,
     renames: OnceLock<Renames>,
     bytes: AtomicUsize,
 }
@@ -64,8 +68,12 @@ pub(super) struct Findings {
 
 impl Table {
     pub fn new() -> Self {
+        Self::with_shards((SHARDS_PER_THREAD * rayon::current_num_threads()).min(MOST_SHARDS))
+    }
+
+    fn with_shards(count: usize) -> Self {
         Self {
-            shards: std::array::from_fn(|_| Mutex::default()),
+            shards: (0..count).map(|_| Mutex::default()).collect(),
             renames: OnceLock::new(),
             bytes: AtomicUsize::new(0),
         }
@@ -80,7 +88,7 @@ impl Table {
 
     /// A copy of the records, to finish while this table goes on.
     pub fn copy(&self) -> Self {
-        let copy = Self { bytes: self.bytes().into(), ..Self::new() };
+        let copy = Self { bytes: self.bytes().into(), ..Self::with_shards(self.shards.len()) };
         Crew::Team.map(self.shards.iter().zip(&copy.shards), |(shard, copy)| {
             lock(copy).clone_from(&lock(shard))
         });
@@ -92,12 +100,29 @@ impl Table {
         self.bytes.load(Ordering::Relaxed)
     }
 
+    /// Whether an input of this size is worth keeping for its names: it is the first large one.
+    pub fn wants_lender(&self, bytes: usize) -> bool {
+        bytes >= LEAST_LENT_BYTES
+            && bytes / 4 > self.bytes()
+            && lock(&self.shards[0]).store.lender().is_none()
+    }
+
+    /// Keeps `lender`, so that the names in it need not be copied. Only the first call counts.
+    ///
+    /// Other threads must not be doing the same.
+    pub fn borrow_from(&self, lender: &Lender) {
+        self.shards.iter().for_each(|shard| lock(shard).store.borrow_from(lender));
+    }
+
     /// Finds or makes the row of each key. A row stays out of the result until it is added to.
     pub fn reserve<'a>(&'a self, mut keys: Vec<Key<'a>>) -> Vec<RowId> {
-        keys.iter_mut().for_each(|key| *key = self.renamed(*key));
+        self.apply_renames(keys.iter_mut().map(|key| (&mut key.name, &mut key.md5)));
         let mut rows = vec![RowId::default(); keys.len()];
-        self.by_shard(keys.iter().map(Key::shard), |shard, index| {
-            rows[index] = RowId { shard: keys[index].shard() as u32, row: shard.row(&keys[index]) };
+        self.by_shard(keys.iter().map(|key| self.shard_of(key.md5)), |shard, index| {
+            rows[index] = RowId {
+                shard: self.shard_of(keys[index].md5) as u32,
+                row: shard.row(&keys[index]),
+            };
         });
         rows
     }
@@ -116,19 +141,22 @@ impl Table {
         });
     }
 
-    pub fn add(&self, records: &[Record<'_>], weight: u64, input: &Arc<Path>) {
-        let key = |record| self.renamed(Key::of(record));
-        self.by_shard(records.iter().map(|record| key(record).shard()), |shard, index| {
-            shard.add_record(&key(&records[index]), &records[index], weight, input);
+    pub fn add<'a>(&'a self, mut records: Vec<Record<'a>>, weight: u64, input: &Arc<Path>) {
+        self.apply_renames(records.iter_mut().map(|record| (&mut record.name, &mut record.md5)));
+        self.by_shard(records.iter().map(|record| self.shard_of(record.md5)), |shard, index| {
+            shard.add_record(&records[index], weight, input);
         });
     }
 
     pub fn subtract(&self, records: &RecordList) {
         Crew::Team.map(Piece::of_list(records), |piece| {
             let records = piece.records().unwrap_or_default();
-            self.by_shard(records.iter().map(|record| Key::of(record).shard()), |shard, index| {
-                shard.subtract(&records[index]);
-            });
+            self.by_shard(
+                records.iter().map(|record| self.shard_of(record.md5)),
+                |shard, index| {
+                    shard.subtract(&records[index]);
+                },
+            );
         });
     }
 
@@ -155,12 +183,22 @@ impl Table {
         all
     }
 
-    #[inline]
-    fn renamed<'a>(&'a self, key: Key<'a>) -> Key<'a> {
-        self.renames
-            .get()
-            .and_then(|renames| renames.get(key.name))
-            .map_or(key, |(name, md5)| Key { name, md5: *md5, ..key })
+    fn shard_of(&self, md5: u64) -> usize {
+        slice_of(md5, self.shards.len())
+    }
+
+    fn apply_renames<'a: 'r, 'r>(
+        &'a self,
+        names: impl Iterator<Item = (&'r mut &'a [u8], &'r mut u64)>,
+    ) {
+        let Some(renames) = self.renames.get().filter(|renames| !renames.is_empty()) else {
+            return;
+        };
+        for (name, md5) in names {
+            if let Some((new_name, new_md5)) = renames.get(*name) {
+                (*name, *md5) = (new_name, *new_md5);
+            }
+        }
     }
 
     /// Calls `apply` with the index of each item and its locked shard, taking each lock once.
@@ -169,27 +207,17 @@ impl Table {
         shards: impl Iterator<Item = usize> + Clone,
         mut apply: impl FnMut(&mut Shard, usize),
     ) {
-        let mut ends = [0; SHARDS];
-        shards.clone().for_each(|shard| ends[shard] += 1);
-        let mut total = 0;
-        ends.iter_mut().for_each(|count| (*count, total) = (total, total + *count));
-        let starts = ends;
-        let mut order = vec![0; total];
-        for (index, shard) in shards.enumerate() {
-            order[ends[shard]] = index;
-            ends[shard] += 1;
-        }
-
+        let count = self.shards.len();
+        let indices = Grouped::new(shards.zip(0..), count);
         // Threads start far apart, so that they do not queue behind each other.
-        let first =
-            rayon::current_thread_index().unwrap_or(0).reverse_bits() >> (usize::BITS - SHARD_BITS);
+        let first = rayon::current_thread_index().unwrap_or(0) * SHARDS_PER_THREAD % count;
         let mut growth = 0;
         for number in
-            (first..SHARDS).chain(0..first).filter(|&number| starts[number] < ends[number])
+            (first..count).chain(0..first).filter(|&number| !indices.get(number).is_empty())
         {
             let mut shard = lock(&self.shards[number]);
             let before = shard.bytes();
-            order[starts[number]..ends[number]].iter().for_each(|&index| apply(&mut shard, index));
+            indices.get(number).iter().for_each(|&index| apply(&mut shard, index));
             growth += shard.bytes() - before;
         }
         self.bytes.fetch_add(growth, Ordering::Relaxed);
@@ -197,6 +225,7 @@ impl Table {
 }
 
 impl<'a> Key<'a> {
+    #[inline]
     fn of(record: &Record<'a>) -> Self {
         let Record { name, md5, hash, counters, .. } = *record;
         Self {
@@ -206,9 +235,5 @@ impl<'a> Key<'a> {
             counter_count: counters.len(),
             is_pseudo: record.pseudo().is_some(),
         }
-    }
-
-    fn shard(&self) -> usize {
-        (self.md5 >> (u64::BITS - SHARD_BITS)) as usize
     }
 }

@@ -13,7 +13,7 @@ use crate::model::{Record, RecordStore, ValueKind};
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Shard {
-    store: RecordStore,
+    pub store: RecordStore,
     /// One for each row of the store.
     states: Vec<State>,
     /// By name and function hash, so that rows which differ only in shape meet.
@@ -50,18 +50,13 @@ impl Shard {
     /// Finds or makes the row of `key`.
     #[inline]
     pub fn row(&mut self, key: &Key<'_>) -> u32 {
-        self.find(key).unwrap_or_else(|| self.insert(key))
+        self.find(key).unwrap_or_else(|has_rival| self.insert(key, has_rival))
     }
 
     #[inline]
-    pub fn add_record(
-        &mut self,
-        key: &Key<'_>,
-        record: &Record<'_>,
-        weight: u64,
-        input: &Arc<Path>,
-    ) {
-        let row = self.row(key);
+    pub fn add_record(&mut self, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
+        let key = Key::of(record);
+        let row = self.row(&key);
         // A lone record of weight 1 passes unchanged, even with counts that no sum may reach.
         let is_verbatim = key.is_pseudo || (weight == 1 && !self.states[row as usize].has_counts);
         if is_verbatim {
@@ -75,13 +70,17 @@ impl Shard {
     /// Adds the sum of many runs, whose counters may have grown to look like a pseudo record's.
     #[inline]
     pub fn add_sum(&mut self, row: u32, record: &Record<'_>, input: &Arc<Path>) {
-        self.add_counts(row, record, 1, input);
+        // Most functions never ran, and then a new row need not even be fetched.
+        if self.states[row as usize].has_counts || record.counters().iter().any(|count| count != 0)
+        {
+            self.add_counts(row, record, 1, input);
+        }
         self.add_rest(row, record, 1, input);
     }
 
     pub fn subtract(&mut self, record: &Record<'_>) {
         let key = Key::of(record);
-        if let Some(row) = self.find(&key).filter(|_| !key.is_pseudo) {
+        if let Some(row) = self.find(&key).ok().filter(|_| !key.is_pseudo) {
             rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
             if rules::has_extras(record) {
                 rules::subtract_extras(self.store.extras_mut(row as usize), record);
@@ -150,22 +149,29 @@ impl Shard {
             })
     }
 
+    /// The row of `key`, or else whether a rival has one.
     #[inline]
-    fn find(&self, key: &Key<'_>) -> Option<u32> {
-        self.namesakes(key).find(|&row| {
-            self.store.get(row as usize).counters.len() == key.counter_count
+    fn find(&self, key: &Key<'_>) -> Result<u32, bool> {
+        let mut has_rival = false;
+        for row in self.namesakes(key) {
+            if self.store.counter_count(row as usize) == key.counter_count
                 && self.states[row as usize].is_pseudo == key.is_pseudo
-        })
+            {
+                return Ok(row);
+            }
+            has_rival = true;
+        }
+        Err(has_rival)
     }
 
-    fn insert(&mut self, key: &Key<'_>) -> u32 {
-        let rivals = Vec::from_iter(self.namesakes(key));
-        rivals.iter().for_each(|&rival| self.states[rival as usize].has_rival = true);
-        self.states.push(State {
-            has_counts: false,
-            is_pseudo: key.is_pseudo,
-            has_rival: !rivals.is_empty(),
-        });
+    #[inline]
+    fn insert(&mut self, key: &Key<'_>, has_rival: bool) -> u32 {
+        if has_rival {
+            Vec::from_iter(self.namesakes(key))
+                .into_iter()
+                .for_each(|rival| self.states[rival as usize].has_rival = true);
+        }
+        self.states.push(State { has_counts: false, is_pseudo: key.is_pseudo, has_rival });
 
         let row =
             self.store.push(key.name, key.md5, key.hash, std::iter::repeat_n(0, key.counter_count))
@@ -190,7 +196,10 @@ impl Shard {
             let key = Key::of(&self.store.get(row as usize));
             self.namesakes(&key).any(|rival| self.states[rival as usize].has_counts)
         };
-        self.states[row as usize].has_counts = true;
+        // Writing it again would take its cache line from the other threads.
+        if !has_counts {
+            self.states[row as usize].has_counts = true;
+        }
 
         let mut report =
             |kind| _ = self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());

@@ -4,15 +4,24 @@ use super::{Function, IndexedProfile, Stretch};
 use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::indexed::{Header, SUMMARY_FIELDS, Section};
-use crate::model::{Summaries, Summary, name_hashes};
+use crate::model::{Record, Summaries, Summary, name_hashes};
 use crate::printable::Printable;
 
+/// How much of a hash table lies in one stretch.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Reached {
+    names: u64,
+    buckets: usize,
+}
+
 impl IndexedProfile<'_> {
-    /// Checks every record, each name against its MD5, and that a lookup reaches each name.
-    pub(crate) fn check_table(&self, crew: Crew) -> Result<()> {
-        let found = crew.try_map(self.stretches(), |stretch| self.check_stretch(&stretch))?;
-        let names: u64 = found.iter().map(|found| found.names).sum();
-        let buckets: usize = found.iter().map(|found| found.buckets).sum();
+    /// Checks that the stretches hold as many names and buckets as the directory says.
+    pub(crate) fn check_all_are_reached(
+        &self,
+        stretches: impl Iterator<Item = Reached> + Clone,
+    ) -> Result<()> {
+        let names: u64 = stretches.clone().map(|reached| reached.names).sum();
+        let buckets: usize = stretches.map(|reached| reached.buckets).sum();
         let listed = self.directory().iter().filter(|&&offset| offset != 0).count();
         let disagreement = if names != self.names {
             Error::malformed(
@@ -35,7 +44,7 @@ impl IndexedProfile<'_> {
     /// Compares the stored summaries, which compilers trust, with the records.
     pub(crate) fn check_summaries(&self, crew: Crew) -> Result<()> {
         let count = |summaries: &mut Summaries, stretch: Stretch<'_>| {
-            stretch.visit(|function, _| function.visit_records(|record| summaries.add(&record)))
+            stretch.visit(|function, _| function.visit_records(|record| summaries.add(record)))
         };
         let Summaries { main, context_sensitive } =
             crew.try_fold(self.stretches(), count, Summaries::join)?;
@@ -58,34 +67,46 @@ impl IndexedProfile<'_> {
         }
         Ok(())
     }
+}
 
-    fn check_stretch(&self, stretch: &Stretch<'_>) -> Result<Found> {
-        let (mut functions, mut buckets) = (Vec::new(), 0);
-        stretch.visit(|function, bucket| {
-            let listed = self.bucket_offset(function.md5());
+impl<'a> Stretch<'a> {
+    /// Checks each record and shows it to `visit`, and checks that the directory leads to each name.
+    #[inline]
+    pub fn check(&self, mut visit: impl FnMut(&Record<'a>)) -> Result<Reached> {
+        let mut reached = Reached::default();
+        self.visit(|function, bucket| {
+            let listed = self.profile.bucket_offset(function.md5());
             if listed != bucket as u64 {
                 let expected = format_args!("{bucket}, where {} is", Printable(function.name()));
                 return Err(
                     Error::malformed("bucket offset", listed, expected).at(function.offset())
                 );
             }
-            buckets += usize::from(function.offset() == bucket + size_of::<u16>());
-            functions.push(function.checked()?);
+            reached.names += 1;
+            reached.buckets += usize::from(function.offset() == bucket + size_of::<u16>());
+            function.visit_records(&mut visit)
+        })?;
+        Ok(reached)
+    }
+
+    /// Checks each name against its MD5.
+    pub fn check_names(&self) -> Result<()> {
+        let mut functions = Vec::new();
+        self.visit(|function, _| {
+            functions.push(function);
             Ok(())
         })?;
-
         let hashes = name_hashes(functions.iter().map(Function::name));
-        match functions.iter().zip(hashes).find(|(function, md5)| function.md5() != *md5) {
-            None => Ok(Found { names: functions.len() as u64, buckets }),
-            Some((function, md5)) => {
-                let found = format_args!("{:#018x}", function.md5());
-                let expected =
-                    format_args!("{md5:#018x}, the MD5 of {}", Printable(function.name()));
-                self.source.blame(Err(
-                    Error::malformed("name hash", found, expected).at(function.offset())
-                ))
-            }
-        }
+        let Some((function, md5)) =
+            functions.iter().zip(hashes).find(|(function, md5)| function.md5() != *md5)
+        else {
+            return Ok(());
+        };
+        let found = format_args!("{:#018x}", function.md5());
+        let expected = format_args!("{md5:#018x}, the MD5 of {}", Printable(function.name()));
+        self.profile
+            .source
+            .blame(Err(Error::malformed("name hash", found, expected).at(function.offset())))
     }
 }
 
@@ -98,9 +119,4 @@ fn first_difference(stored: &Summary, counted: &Summary) -> Option<(String, Stri
         Vec::from_iter(fields.chain(summary.cutoffs.iter().map(|cutoff| format!("{cutoff:?}"))))
     };
     describe(stored).into_iter().zip(describe(counted)).find(|(stored, counted)| stored != counted)
-}
-
-struct Found {
-    names: u64,
-    buckets: usize,
 }

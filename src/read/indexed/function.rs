@@ -16,7 +16,7 @@ pub struct Function<'a> {
 
 impl<'a> Function<'a> {
     /// Takes the entry at `cursor` without looking at its records.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(cursor: &mut Cursor<'a>, version: u32) -> Result<Self> {
         let header: &ItemHeader = cursor.view("a bucket's item")?;
         let name = cursor.take(header.name_length.get(), "name")?;
@@ -32,11 +32,11 @@ impl<'a> Function<'a> {
     }
 
     /// Checks each record, and shows it to `visit`. There is at least one.
-    #[inline]
-    pub(super) fn visit_records(&self, mut visit: impl FnMut(Record<'a>)) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn visit_records(&self, mut visit: impl FnMut(&Record<'a>)) -> Result<()> {
         let mut cursor = self.records.clone();
         loop {
-            visit(self.read_record(&mut cursor)?);
+            visit(&self.read_record(&mut cursor)?);
             if cursor.is_empty() {
                 return Ok(());
             }

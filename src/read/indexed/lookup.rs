@@ -1,10 +1,9 @@
 //! Finding a function through the on-disk hash table.
 
-use std::hint::black_box;
-
 use super::{Function, IndexedProfile};
 use crate::error::{Error, Result};
 use crate::format::{Cursor, Endian};
+use crate::memory::prefetch;
 use crate::model::{Record, name_hash};
 
 /// The answer to a question about one version of a function.
@@ -20,9 +19,8 @@ pub enum Lookup<'a> {
 
 /// How many keys of a batch have their memory fetched together.
 const OVERLAPPED: usize = 32;
-const CACHE_LINE: usize = 64;
 /// These cover a typical bucket's first entry: its header, name and first counters.
-const LINES_AHEAD: usize = 4;
+const BYTES_AHEAD: usize = 256;
 
 impl IndexedProfile<'_> {
     /// The function whose name has this [`name_hash`].
@@ -66,12 +64,14 @@ impl IndexedProfile<'_> {
     /// cache misses of neighbouring keys overlap. It allocates nothing.
     pub fn by_md5_batch(&self, keys: &[u64]) -> impl Iterator<Item = Result<Option<Function<'_>>>> {
         keys.chunks(OVERLAPPED).flat_map(|keys| {
-            let mut buckets = [0; OVERLAPPED];
-            buckets
-                .iter_mut()
-                .zip(keys)
-                .for_each(|(bucket, &md5)| *bucket = self.bucket_offset(md5));
-            black_box(buckets.iter().fold(0, |touched, &bucket| touched ^ self.touch(bucket)));
+            let directory = self.directory();
+            keys.iter()
+                .for_each(|&md5| prefetch(&directory[md5 as usize & (directory.len() - 1)..][..1]));
+            for &md5 in keys {
+                let bucket =
+                    self.source.get(self.bucket_offset(md5) as usize..).unwrap_or_default();
+                prefetch(&bucket[..bucket.len().min(BYTES_AHEAD)]);
+            }
             keys.iter().map(|&md5| self.by_md5(md5))
         })
     }
@@ -88,14 +88,6 @@ impl IndexedProfile<'_> {
         directory[md5 as usize & (directory.len() - 1)].get()
     }
 
-    /// Loads the start of a bucket. No load depends on another, so all are in flight at once.
-    #[inline]
-    fn touch(&self, bucket: u64) -> u8 {
-        let bytes = self.source.get(bucket as usize..).unwrap_or_default();
-        (0..LINES_AHEAD)
-            .fold(0, |touched, line| touched ^ bytes.get(line * CACHE_LINE).unwrap_or(&0))
-    }
-
     #[inline]
     fn find(
         &self,
@@ -108,6 +100,8 @@ impl IndexedProfile<'_> {
         }
         let walk = || {
             let mut cursor = self.items_from(offset)?;
+            // The records lie past the name, and would otherwise be a second wait.
+            prefetch(&cursor.rest()[..cursor.rest().len().min(BYTES_AHEAD)]);
             for _ in 0..cursor.number::<2>(Endian::Little, "a bucket")? {
                 let function = Function::take(&mut cursor, self.version)?;
                 if function.md5() == md5 && is_wanted(&function) {

@@ -15,6 +15,7 @@ use zerocopy::FromBytes;
 pub use function::Function;
 pub use lookup::Lookup;
 
+pub(crate) use check::Reached;
 pub(crate) use scan::Stretch;
 
 use super::Source;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{Function, IndexedProfile};
 use crate::error::{Error, Result};
 use crate::format::{Cursor, Endian};
+use crate::memory::preload;
 use crate::model::Record;
 
 /// About how many bytes one thread takes at a time.
@@ -16,7 +17,7 @@ const STRETCH_BYTES: usize = 256 << 10;
 /// damage can make a scan read a byte twice.
 #[derive(Debug, Clone)]
 pub(crate) struct Stretch<'a> {
-    profile: &'a IndexedProfile<'a>,
+    pub(super) profile: &'a IndexedProfile<'a>,
     cursor: Cursor<'a>,
     bucket_start: usize,
     left_in_bucket: u64,
@@ -45,9 +46,10 @@ impl IndexedProfile<'_> {
 
     /// Cuts the buckets at offsets sampled from the directory.
     pub(crate) fn stretches(&self) -> Vec<Stretch<'_>> {
-        let directory = self.directory();
-        let samples =
-            directory.chunks(directory.len().div_ceil(self.items.len() / STRETCH_BYTES + 1));
+        // A power of two, so that files of about one size are cut at the same buckets.
+        let (directory, count) =
+            (self.directory(), (self.items.len() / STRETCH_BYTES).next_power_of_two());
+        let samples = directory.chunks(directory.len().div_ceil(count));
         let cuts = samples.filter_map(|offsets| {
             offsets
                 .iter()
@@ -84,16 +86,18 @@ impl<'a> Stretch<'a> {
     /// The records in a list. This parses each once, where [`records`](Self::records) does twice.
     pub fn to_vec(&self) -> Result<Vec<Record<'a>>> {
         let mut records = Vec::with_capacity(self.cursor.rest().len().min(STRETCH_BYTES) / 128);
-        self.visit(|function, _| function.visit_records(|record| records.push(record)))?;
+        self.visit(|function, _| function.visit_records(|record| records.push(*record)))?;
         Ok(records)
     }
 
     /// Shows `visit` each function, unchecked, with the offset of its bucket.
+    #[inline]
     pub(super) fn visit(
         &self,
         mut visit: impl FnMut(Function<'a>, usize) -> Result<()>,
     ) -> Result<()> {
         let mut stretch = self.clone();
+        preload(self.cursor.rest());
         let mut walk = || {
             while let Some(function) = stretch.advance()? {
                 visit(function, stretch.bucket_start)?;
@@ -103,7 +107,7 @@ impl<'a> Stretch<'a> {
         self.profile.source.blame(walk())
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) -> Result<Option<Function<'a>>> {
         if self.left_in_bucket == 0 {
             let rest = self.cursor.rest();

@@ -1,7 +1,6 @@
 //! The parts of an indexed profile outside its hash table.
 
 use super::IndexedProfile;
-use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::indexed::{SUMMARY_FIELDS, Section};
 use crate::format::{Cursor, Endian, names};
@@ -44,8 +43,7 @@ impl IndexedProfile<'_> {
             let length = cursor.word("the vtable names")?;
             let section = cursor.clone().part(length, "the vtable names")?;
             cursor.take_padded(length, "the vtable names")?;
-            let chunks = names::decode(section, Crew::Alone, |chunk| chunk.decode())?;
-            Ok(chunks.iter().flat_map(|chunk| chunk.names()).map(<[u8]>::to_vec).collect())
+            names::to_vec(section)
         })
     }
 

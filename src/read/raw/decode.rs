@@ -1,12 +1,14 @@
 //! Decoding a raw file record by record: for queries, and for files that cannot be summed whole.
 
+use std::sync::Arc;
+
 use super::layout::within;
 use super::{Layout, Module, ModuleValues, ProbeSource, Slot};
 use crate::crew::Crew;
 use crate::error::Result;
-use crate::format::Cursor;
 use crate::format::raw::Field;
-use crate::model::{Extras, RecordList, RecordStore, SiteLists, Trace, Traces};
+use crate::format::{Cursor, names};
+use crate::model::{Extras, Lender, RecordList, RecordStore, SiteLists, Trace, Traces};
 use crate::read::Decoded;
 use crate::symbols::SymbolTable;
 
@@ -47,11 +49,13 @@ pub(crate) fn decode<'a>(
     while let Some(module) = Module::parse(cursor)? {
         let probes = module.probes(executables)?;
         let layout = Layout::new(&module, probes.as_deref())?;
-        let [function_names, vtable_names] = module.name_chunks(crew, |chunk| chunk.decode())?;
-        let own_names = SymbolTable::from_chunks(function_names.clone(), crew);
+        let function_names = Arc::new(names::decode(module.names.clone(), crew)?);
+        let own_names = SymbolTable::from_chunks(vec![function_names.clone()]);
         let names = probes.as_ref().map_or(&own_names, |probes| &probes.names);
         let values = ModuleValues::read(&module, &layout)?;
-        stores.push(records(&module, &layout, names, &values, shared)?);
+        let mut store = RecordStore::default();
+        store.borrow_from(&(function_names.clone() as Lender));
+        stores.push(records(store, &module, &layout, names, &values, shared)?);
         let kept = layout.slots.iter().filter(|slot| shared.keeps(slot));
         counter_offsets.push(
             kept.map(|slot| module.counters_offset + slot.counters_offset as usize).collect(),
@@ -63,10 +67,8 @@ pub(crate) fn decode<'a>(
         let metadata = &mut profile.metadata;
         metadata.kind = if modules.is_empty() { module.kind } else { metadata.kind };
         metadata.binary_ids.extend(module.binary_ids()?.into_iter().map(<[u8]>::to_vec));
-        metadata
-            .vtable_names
-            .extend(vtable_names.iter().flat_map(|chunk| chunk.names()).map(<[u8]>::to_vec));
-        profile.symbols.add_chunks(function_names);
+        metadata.vtable_names.extend(module.vtable_names()?);
+        profile.symbols.add_chunk(function_names);
         for span in module.function_spans().filter(|span| span.start != 0) {
             profile.symbols.add_function(span.start, span.md5);
         }
@@ -91,13 +93,13 @@ pub(crate) fn trace_of(mut timestamps: Vec<(u64, u64)>, weight: u64) -> Traces {
 }
 
 fn records(
+    mut store: RecordStore,
     module: &Module<'_>,
     layout: &Layout,
     names: &SymbolTable,
     values: &ModuleValues<'_>,
     shared: SharedCounters,
 ) -> Result<RecordStore> {
-    let mut store = RecordStore::default();
     let mut sites = values.sites().peekable();
     for (index, slot) in layout.slots.iter().enumerate() {
         let mut extras = Extras {

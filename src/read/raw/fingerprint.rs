@@ -5,9 +5,12 @@ use zerocopy::IntoBytes;
 
 use super::Module;
 use crate::format::raw::Field;
+use crate::memory::prefetch;
+use crate::simd::vectorised;
 
 /// Records are masked in a buffer that stays in the first-level cache.
-const RECORDS_AT_ONCE: usize = 128;
+const RECORDS_AT_ONCE: usize = 16;
+const BYTES_AHEAD: usize = 4096;
 const LARGEST_RECORD: usize = 72;
 
 impl Module<'_> {
@@ -25,18 +28,8 @@ impl Module<'_> {
         hasher.update(identity.as_bytes());
         hasher.update(self.stable_header().as_bytes());
 
-        let mut buffer = [0; RECORDS_AT_ONCE * LARGEST_RECORD];
-        for records in self.records.rest().chunks(RECORDS_AT_ONCE * self.shape.size) {
-            let copy = &mut buffer[..records.len()];
-            copy.copy_from_slice(records);
-            match self.target.pointer_size {
-                8 => self.mask_addresses::<8>(copy),
-                _ => self.mask_addresses::<4>(copy),
-            }
-            hasher.update(copy);
-        }
-
-        hasher.update(self.names.rest());
+        self.hash_records(&mut hasher);
+        blocks(self.names.rest(), 1024).for_each(|names| hasher.update(names));
         self.vtable_spans().for_each(|span| hasher.update([span.md5, span.size].as_bytes()));
         hasher.update(self.vtable_names.rest());
         hasher.digest128()
@@ -58,17 +51,42 @@ impl Module<'_> {
         header.0
     }
 
-    fn mask_addresses<const POINTER: usize>(&self, records: &mut [u8]) {
-        let shape = self.shape;
-        for record in records.chunks_exact_mut(shape.size) {
-            record[shape.function_pointer..][..2 * POINTER].fill(0);
+    fn hash_records(&self, hasher: &mut Xxh3Default) {
+        let (shape, pointer_size) = (self.shape, self.target.pointer_size);
+        let [mut mask, mut buffer] = [[0xff; RECORDS_AT_ONCE * LARGEST_RECORD]; 2];
+        for record in mask.chunks_exact_mut(shape.size) {
+            record[shape.function_pointer..][..2 * pointer_size].fill(0);
         }
-        if !self.version.relative_pointers {
-            for record in records.chunks_exact_mut(shape.size) {
-                let address = self.target.endian.read::<POINTER>(record, shape.counter_pointer);
-                let offset = address.wrapping_sub(self.header[Field::CountersDelta]).to_le_bytes();
-                record[shape.counter_pointer..][..POINTER].copy_from_slice(&offset[..POINTER]);
+        for records in blocks(self.records.rest(), RECORDS_AT_ONCE * shape.size) {
+            let masked = &mut buffer[..records.len()];
+            copy_masked(masked, records, &mask);
+            if !self.version.relative_pointers {
+                for record in masked.chunks_exact_mut(shape.size) {
+                    let offset =
+                        self.resolve(0, record, shape.counter_pointer, Field::CountersDelta);
+                    match &mut record[shape.counter_pointer..][..pointer_size] {
+                        pointer @ [_, _, _, _] => {
+                            pointer.copy_from_slice(&(offset as u32).to_le_bytes())
+                        }
+                        pointer => pointer.copy_from_slice(&offset.to_le_bytes()),
+                    }
+                }
             }
+            hasher.update(masked);
+        }
+    }
+}
+
+/// Cuts `bytes` into blocks, and has later ones fetched while each is hashed.
+fn blocks(bytes: &[u8], size: usize) -> impl Iterator<Item = &[u8]> {
+    let mut later = bytes.get(BYTES_AHEAD..).unwrap_or_default().chunks(size);
+    bytes.chunks(size).inspect(move |_| prefetch(later.next().unwrap_or_default()))
+}
+
+vectorised! {
+    fn copy_masked(copy: &mut [u8], bytes: &[u8], mask: &[u8]) {
+        for ((copy, byte), mask) in copy.iter_mut().zip(bytes).zip(mask) {
+            *copy = byte & mask;
         }
     }
 }

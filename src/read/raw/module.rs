@@ -1,12 +1,8 @@
 //! One executable's or shared library's part of a raw file: its header, and where its sections are.
 
-use std::sync::Arc;
-
-use crate::crew::Crew;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::names::{self, NameChunk, StoredChunk};
 use crate::format::raw::{Field, Header, RecordShape, Target, VERSIONS, Version};
-use crate::format::{Cursor, padding, split_version_word};
+use crate::format::{Cursor, names, padding, split_version_word};
 use crate::model::Kind;
 use crate::read::binary_ids;
 use crate::symbols::Span;
@@ -27,7 +23,7 @@ pub(crate) struct Module<'a> {
     pub(super) counters_offset: usize,
     pub bitmap: &'a [u8],
     pub uniform_counters: &'a [u8],
-    pub(super) names: Cursor<'a>,
+    pub names: Cursor<'a>,
     pub(super) vtables: &'a [u8],
     pub(super) vtable_names: Cursor<'a>,
     /// The rest of the file. The value data comes first, but nothing states its length.
@@ -124,14 +120,8 @@ impl<'a> Module<'a> {
         binary_ids::parse(self.binary_ids.clone(), self.target.endian)
     }
 
-    /// The function names and the vtable names, each chunk by way of `decode`.
-    pub fn name_chunks(
-        &self,
-        crew: Crew,
-        decode: impl Fn(StoredChunk<'_>) -> Result<Arc<NameChunk>> + Send + Sync,
-    ) -> Result<[Vec<Arc<NameChunk>>; 2]> {
-        let chunks = |section: &Cursor<'_>| names::decode(section.clone(), crew, &decode);
-        Ok([chunks(&self.names)?, chunks(&self.vtable_names)?])
+    pub fn vtable_names(&self) -> Result<Vec<Vec<u8>>> {
+        names::to_vec(self.vtable_names.clone())
     }
 
     pub(super) fn each_record(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + Clone + use<'a> {

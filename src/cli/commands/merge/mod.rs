@@ -32,6 +32,7 @@ pub fn run(args: &MergeArgs) -> Result<ExitCode> {
 
     let (watch, bar) = (Arc::new(OldOutput::at(path)), progress::hidden_bar());
     let mut options = job.options();
+    options.borrow_names = true;
     options.on_progress = Some(Box::new({
         let (watch, bar) = (watch.clone(), bar.clone());
         move |input| {
