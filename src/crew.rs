@@ -56,7 +56,7 @@ impl Crew {
             state.and_then(|mut state| add(&mut state, item).map(|()| state))
         };
         let start = || Ok(S::default());
-        match self.if_at_least(items.len(), 2) {
+        match self.if_at_least(items.len(), 12) {
             Self::Alone => items.into_iter().fold(start(), add),
             Self::Team => {
                 items.into_par_iter().fold(start, add).reduce(start, |a, b| Ok(join(a?, b?)))

@@ -56,6 +56,7 @@ impl Merger {
             Origin::of_indexed(&profile, checked.iter().any(|checked| checked.has_bitmaps));
 
         if self.is_summing() {
+            self.table.expect(profile.name_count() as usize);
             input.crew.try_map(checked, |checked| self.add_stretch(checked, input))?;
         } else {
             profile.check_summaries(input.crew)?;

@@ -25,6 +25,7 @@ impl Merger {
         {
             self.table.borrow_from(lender);
         }
+        self.table.expect(records.refs.len());
         let pieces = Piece::of_list(records).into_iter().filter(|_| self.is_summing());
         input.crew.try_map(pieces, |piece| {
             piece.records().map(|records| self.table.add(records, input.weight, input.name))

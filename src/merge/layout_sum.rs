@@ -18,7 +18,7 @@ use crate::symbols::SymbolTable;
 /// Threads beyond this many share sums. Adding is a small part of the work on a file, so they
 /// seldom wait, and memory does not grow with their number.
 const MOST_SUMS: usize = 8;
-const SLOTS_AT_ONCE: usize = 4096;
+const SLOTS_AT_ONCE: usize = 1024;
 
 /// A layout that has its rows in the table, and the runs not yet folded into them.
 ///
@@ -85,6 +85,7 @@ impl LayoutSum {
         table: &Arc<Table>,
         crew: Crew,
     ) -> Result<Self> {
+        table.expect(layout.slots.len());
         let rows =
             crew.try_map(layout.slots.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, slots)| {
                 let keys = (piece * SLOTS_AT_ONCE..).zip(slots).map(|(index, slot)| {

@@ -57,6 +57,11 @@ impl RecordStore {
         self.rows.len()
     }
 
+    /// Makes room for `rows` in all.
+    pub fn expect(&mut self, rows: usize) {
+        self.rows.reserve(rows.saturating_sub(self.rows.len()));
+    }
+
     /// From now on, names that lie within `lender` are not copied. Only the first call counts.
     pub fn borrow_from(&mut self, lender: &Lender) {
         self.lender.get_or_insert_with(|| lender.clone());

@@ -6,6 +6,7 @@
 use std::ptr;
 
 use crate::crew::Crew;
+use crate::memory::prefetch;
 use crate::model::{RecordList, RecordRef};
 
 const KEY_BYTES: usize = size_of::<u64>();
@@ -38,8 +39,11 @@ fn sort_from(run: &mut [Named<'_>], start: usize) {
         });
     }
     let crew = Crew::Team.if_at_least(run.len(), 4096);
-    crew.map(run.chunks_mut(2048), |entries| {
-        entries.iter_mut().for_each(|entry| entry.key = key(entry.name, start))
+    crew.map(run.chunks_mut(512), |entries| {
+        entries.iter().for_each(|entry| {
+            prefetch(entry.name.get(start..start + KEY_BYTES).unwrap_or_default())
+        });
+        entries.iter_mut().for_each(|entry| entry.key = key(entry.name, start));
     });
     crew.sort_by_key(run, |entry| entry.key);
     let alike = run.chunk_by_mut(|a, b| a.key == b.key).filter(|alike| alike.len() > 1);

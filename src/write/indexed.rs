@@ -17,8 +17,8 @@ use crate::model::{
     Kind, Metadata, Record, RecordList, RecordRef, Summaries, Summary, ValueKind, Word,
 };
 
-/// About a thousand names.
-const BUCKETS_IN_PIECE: usize = 2048;
+/// A few hundred names.
+const BUCKETS_IN_PIECE: usize = 512;
 
 /// `records` has those of each name together.
 pub(crate) fn write(

@@ -140,6 +140,10 @@ pub struct MergeSettings {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
 
+    /// Say what was made
+    #[arg(long)]
+    pub verbose: bool,
+
     /// The number of threads; 0 means one for each core
     #[arg(short = 'j', long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     pub num_threads: usize,

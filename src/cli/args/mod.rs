@@ -6,7 +6,7 @@ mod show;
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgAction, Args, Parser, Subcommand};
 
 pub use merge::{CollectArgs, FormatArgs, MergeArgs, MergeSettings, SubtractArgs};
 pub use queries::{DiffArgs, LookupArgs, OrderArgs, OverlapArgs, VerifyArgs};
@@ -22,7 +22,7 @@ const VERSION: &str = concat!(
 
 /// Merge and query LLVM instrumentation profiles: a fast drop-in for llvm-profdata.
 #[derive(Debug, Parser)]
-#[command(name = "profdb", bin_name = "profdb", version = VERSION, propagate_version = true, args_override_self = true)]
+#[command(name = "profdb", bin_name = "profdb", version = VERSION, propagate_version = true, args_override_self = true, disable_help_flag = true)]
 #[command(after_help = "\
 Examples:
   profdb merge --sparse profiles/ -o all.profdata
@@ -57,8 +57,13 @@ pub enum Command {
 #[derive(Debug, Args)]
 #[command(about = None, long_about = None)]
 struct LlvmFlags {
-    #[arg(long = "help-hidden", aliases = ["help-list", "help-list-hidden"], global = true, hide = true, action = clap::ArgAction::Help)]
+    /// Print help
+    #[arg(short = 'h', long = "help", alias = "help-list", global = true, action = ArgAction::HelpShort)]
     _help: Option<bool>,
+
+    /// Print help with the rarer options too
+    #[arg(long = "help-hidden", alias = "help-list-hidden", global = true, action = ArgAction::HelpLong)]
+    _full_help: Option<bool>,
 
     #[arg(long = "instr", aliases = ["color", "print-options", "print-all-options"], global = true, hide = true)]
     _ignored: bool,

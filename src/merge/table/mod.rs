@@ -114,6 +114,12 @@ impl Table {
         self.shards.iter().for_each(|shard| lock(shard).store.borrow_from(lender));
     }
 
+    /// Makes room for `records` in all, which spares growing step by step.
+    pub fn expect(&self, records: usize) {
+        let share = records / self.shards.len();
+        self.shards.iter().for_each(|shard| lock(shard).expect(share + share / 16));
+    }
+
     /// Finds or makes the row of each key. A row stays out of the result until it is added to.
     pub fn reserve<'a>(&'a self, mut keys: Vec<Key<'a>>) -> Vec<RowId> {
         self.apply_renames(keys.iter_mut().map(|key| (&mut key.name, &mut key.md5)));

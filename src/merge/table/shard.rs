@@ -8,8 +8,9 @@ use std::sync::Arc;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{Findings, Key};
+use crate::memory::Grouped;
 use crate::merge::{Conflict, ConflictKind, rules};
-use crate::model::{Record, RecordStore, ValueKind};
+use crate::model::{Record, RecordStore, ValueKind, slice_of};
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Shard {
@@ -45,6 +46,12 @@ fn widen(hash: u32) -> u64 {
 impl Shard {
     pub fn bytes(&self) -> usize {
         self.store.bytes()
+    }
+
+    /// Makes room for `rows` in all.
+    pub fn expect(&mut self, rows: usize) {
+        self.index.reserve(rows.saturating_sub(self.index.len()), |entry| widen(entry.hash));
+        self.store.expect(rows);
     }
 
     /// Finds or makes the row of `key`.
@@ -102,12 +109,12 @@ impl Shard {
         let record = |row: u32| self.store.get(row as usize);
         let mut findings = Findings::default();
         let filled = (0..).zip(&self.states).filter(|(_, state)| state.has_counts);
-        let mut rows = Vec::from_iter(filled.map(|(row, _)| {
+        let rows = Vec::from_iter(filled.map(|(row, _)| {
             findings.features.note(&record(row));
             (record(row).md5, row)
         }));
 
-        rows.sort_unstable_by_key(|&(md5, _)| md5);
+        let mut rows = sorted_by_md5(&rows);
         for equals in rows.chunk_by_mut(|a, b| a.0 == b.0).filter(|equals| equals.len() > 1) {
             equals.sort_by_cached_key(|&(_, row)| precedence(record(row)));
         }
@@ -210,6 +217,20 @@ impl Shard {
             rules::add_extras(self.store.extras_mut(row as usize), record, weight, report);
         }
     }
+}
+
+/// The hashes are spread evenly between the least and the greatest, so few comparisons are needed.
+fn sorted_by_md5(rows: &[(u64, u32)]) -> Vec<(u64, u32)> {
+    let (least, greatest) = rows
+        .iter()
+        .fold((u64::MAX, 0), |(least, greatest), &(md5, _)| (md5.min(least), md5.max(greatest)));
+    let (stretch, slices) = (u64::MAX / greatest.saturating_sub(least).max(1), rows.len() / 2 + 1);
+    let mut sorted = Grouped::new(
+        rows.iter().map(|&row| (slice_of((row.0 - least) * stretch, slices), row)),
+        slices,
+    );
+    sorted.groups_mut().for_each(<[_]>::sort_unstable);
+    sorted.items
 }
 
 /// A compiler takes the first record that has its name and hash, so the best of them goes first.

@@ -50,11 +50,17 @@ impl IndexedProfile<'_> {
         let (directory, count) =
             (self.directory(), (self.items.len() / STRETCH_BYTES).next_power_of_two());
         let samples = directory.chunks(directory.len().div_ceil(count));
+        // A cut at a damaged offset would put the blame on the bucket that it falls in.
+        let is_bucket = |&offset: &usize| {
+            let md5 = self
+                .items
+                .contains(&offset)
+                .then(|| self.source[offset..].get(size_of::<u16>()..)?.first_chunk());
+            md5.flatten()
+                .is_some_and(|&md5| self.bucket_offset(u64::from_le_bytes(md5)) == offset as u64)
+        };
         let cuts = samples.filter_map(|offsets| {
-            offsets
-                .iter()
-                .map(|offset| offset.get() as usize)
-                .find(|offset| self.items.contains(offset))
+            offsets.iter().map(|offset| offset.get() as usize).find(is_bucket)
         });
         let mut cuts = Vec::from_iter(cuts.chain([self.items.start, self.items.end]));
         cuts.sort_unstable();

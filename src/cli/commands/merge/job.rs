@@ -92,6 +92,18 @@ impl<'a> Job<'a> {
             ));
         }
         report.warnings.extend(self.writer.write(&merged, stakes)?);
+        if self.settings.verbose {
+            let size = merged.contextual().map_or_else(
+                || format!("{} records", merged.records().len()),
+                |trees| format!("{} nodes", trees.len()),
+            );
+            let (files, bytes, seconds) =
+                (report.merged_inputs, report.merged_bytes, self.start.elapsed().as_secs_f64());
+            console::line(format_args!(
+                "Merged {files} files ({bytes} bytes) in {seconds:.3} s. Wrote {size} to {}.",
+                self.writer.describe(&merged)?
+            ));
+        }
         console::sum_up_skipped(&report);
         // The process is about to end, which frees it all at once.
         std::mem::forget(merged);

@@ -47,6 +47,19 @@ impl<'a> Writer<'a> {
         Ok(Self { format, path, release })
     }
 
+    /// Where `merged` goes, and in what form.
+    pub fn describe(&self, merged: &Merged) -> Result<String> {
+        let form = match merged.contextual() {
+            _ if self.format.text => "text".into(),
+            _ if self.format.lprf => "LPRF".into(),
+            Some(_) => "a contextual profile".into(),
+            None => {
+                format!("an indexed profile of version {}", merged.indexed(self.release)?.version())
+            }
+        };
+        Ok(format!("{} as {form}", Printable::path(self.path)))
+    }
+
     /// Prints and returns what the format had no room for.
     pub fn write(&self, merged: &Merged, stakes: Stakes) -> Result<Vec<Warning>> {
         let warnings = files::write(self.path, stakes, |out| {

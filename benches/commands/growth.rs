@@ -1,0 +1,32 @@
+//! How time and memory grow with the files, the functions and the threads.
+
+use crate::timing::{alone, binary, runs};
+
+pub fn run() {
+    for (functions, counts) in [(5, [10_000, 100_000]), (20_000, [100, 1000])] {
+        for count in counts {
+            alone(
+                &runs(binary(functions), count),
+                &format!("{count} files of {functions} functions"),
+                "merge in -o $OUT",
+            );
+        }
+    }
+    for functions in [100_000, 1_000_000, 10_000_000] {
+        let mut raw = binary(functions);
+        // Long enough to take the largest output past 4 GiB.
+        raw.records
+            .iter_mut()
+            .for_each(|record| record.name.extend(b"NtNtCs7a1_4core3fmt9Formatter".repeat(9)));
+        let shell = runs(raw, 2);
+        alone(&shell, &format!("2 files of {functions} functions"), "merge in -o $OUT");
+    }
+    let shell = runs(binary(100_000), 100);
+    for threads in [1, 2, 64] {
+        alone(
+            &shell,
+            &format!("100 files of 100000 functions, -j {threads}"),
+            &format!("merge -j {threads} in -o $OUT"),
+        );
+    }
+}

@@ -1,0 +1,33 @@
+//! Times the command line on made-up inputs, beside LLVM 22 wherever that can do the job.
+//!
+//!     cargo bench --bench commands -- [GROUP]...
+//!
+//! The groups are `width`, `queries`, `contextual`, `growth` and `collect`; the default is all.
+//! Needs GNU time, Clang and LLVM 22, and 12 GB of disk. The row with a cold cache needs root.
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod collect;
+mod growth;
+mod queries;
+mod timing;
+mod width;
+
+fn main() {
+    let groups: [(&str, fn()); 5] = [
+        ("width", width::run),
+        ("queries", queries::run),
+        ("contextual", queries::contextual),
+        ("growth", growth::run),
+        ("collect", collect::run),
+    ];
+    let wanted = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
+    for (name, run) in groups
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    {
+        timing::heading(name);
+        run();
+    }
+}

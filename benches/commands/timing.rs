@@ -1,0 +1,94 @@
+//! Running and timing commands, and printing the table.
+
+use std::io::{Write, stdout};
+use std::time::Instant;
+
+use tempfile::TempDir;
+
+use crate::support::raw::Raw;
+use crate::support::shell::Shell;
+use crate::support::{Random, synthetic};
+
+pub const LLVM: &str = "llvm-profdata-22";
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub milliseconds: f64,
+    pub mebibytes: f64,
+}
+
+pub fn say(line: &str) {
+    writeln!(stdout(), "{line}").unwrap();
+}
+
+pub fn heading(group: &str) {
+    say(&format!(
+        "\n{group:44}{:>10}{:>7}{:>10}{:>7}{:>8}",
+        "profdb ms", "MiB", "LLVM ms", "MiB", "ratio"
+    ));
+}
+
+/// The median of three runs, or one run if that takes seconds. `$OUT` is a file in memory.
+pub fn measure(shell: &Shell, before: &str, command: &str) -> Cost {
+    let memory = TempDir::new_in("/dev/shm").unwrap();
+    let run = || {
+        shell.ok(before);
+        let mut timed =
+            shell.command(&format!("exec time -f %M -o peak {command} > /dev/null 2> errors"));
+        let start = Instant::now();
+        let status = timed.env("OUT", memory.path().join("out")).status().unwrap();
+        let milliseconds = start.elapsed().as_secs_f64() * 1e3;
+        assert!(
+            matches!(status.code(), Some(0 | 2)),
+            "{command}: {}",
+            String::from_utf8_lossy(&shell.read("errors"))
+        );
+        let peak: f64 = shell.ok("tail -n 1 peak").trim().parse().unwrap();
+        Cost { milliseconds, mebibytes: peak / 1024.0 }
+    };
+    let mut costs = vec![run()];
+    if costs[0].milliseconds < 2000.0 {
+        costs.extend([run(), run()]);
+    }
+    costs.sort_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
+    costs[costs.len() / 2]
+}
+
+pub fn row(label: &str, ours: Cost, theirs: Option<Cost>) {
+    let columns = |cost: Cost| format!("{:10.1}{:7.0}", cost.milliseconds, cost.mebibytes);
+    let beside = theirs.map_or(String::new(), |theirs| {
+        format!("{}{:7.1}x", columns(theirs), theirs.milliseconds / ours.milliseconds)
+    });
+    say(&format!("{label:44}{}{beside}", columns(ours)));
+}
+
+pub fn alone(shell: &Shell, label: &str, words: &str) {
+    row(label, measure(shell, "", &format!("profdb {words}")), None);
+}
+
+pub fn race(shell: &Shell, label: &str, words: &str) {
+    let [ours, theirs] =
+        ["profdb", LLVM].map(|tool| measure(shell, "", &format!("{tool} {words}")));
+    row(label, ours, Some(theirs));
+}
+
+pub fn binary(functions: usize) -> Raw {
+    Raw::new(&synthetic::program(functions, &mut Random(1)))
+}
+
+/// Writes `count` runs of one binary into the folder `in`. `vary` may change what each run saw.
+pub fn runs_with(mut raw: Raw, count: usize, vary: impl Fn(&mut Raw, &mut Random)) -> Shell {
+    let (shell, names, mut random) = (Shell::new(), raw.names_section(), Random(2));
+    for number in 0..count {
+        synthetic::run(&mut raw.records, &mut random);
+        raw.load_address = 0x1000 * (1 + random.below(10_000) as u64);
+        vary(&mut raw, &mut random);
+        shell.write(format!("in/{number}.profraw"), raw.bytes_with_names(&names));
+    }
+    shell.ok("sync -f .");
+    shell
+}
+
+pub fn runs(raw: Raw, count: usize) -> Shell {
+    runs_with(raw, count, |_, _| {})
+}

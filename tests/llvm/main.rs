@@ -1,0 +1,15 @@
+//! The tests that need real toolchains. Run them with `cargo test --test llvm -- --ignored`.
+//!
+//! `.ci/run` installs what they need. A missing tool fails its test; none is skipped.
+#![cfg(all(target_os = "linux", feature = "cli"))]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod callers;
+mod collect;
+mod contextual;
+mod correlation;
+mod order;
+mod printing;
+mod toolchains;

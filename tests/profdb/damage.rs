@@ -1,0 +1,240 @@
+//! A sample of each format, cut at every length and with every byte flipped.
+
+use profdb::{ErrorKind, FailureMode, Input, Position};
+use rayon::prelude::*;
+
+use crate::support::model::Plain;
+use crate::support::raw::Raw;
+use crate::support::shell::{Shell, assert_has};
+use crate::support::{bytes_of, exercise, merge, merge_with, options, read_data};
+
+fn samples() -> Vec<Vec<u8>> {
+    let files = [
+        "cases/v4-ir-clang9/a.profraw",
+        "cases/v7-fe-clang13/a.profraw",
+        "cases/big-endian-ir-clang19/a.profraw",
+        "cases/i386-mcdc-clang19/a.profraw",
+        "cases/temporal-byte-clang19/a.profraw",
+        "cases/values-vtables-clang23/a.profraw",
+        "cases/shared-lib-appended-clang22/a.profraw",
+        "cases/names-uncompressed-clang22/a.profraw",
+        "cases/indexed-llvm11/a.profdata",
+        "cases/indexed-llvm20/a.profdata",
+        "cases/indexed-llvm22/a.profdata",
+        "cases/indexed-llvm23/a.profdata",
+        "cases/temporal-clang22/expected.proftext",
+        "cases/mcdc-clang22/expected.proftext",
+        "contextual/run1.ctxprofdata",
+        "contextual/v1-llvm19.ctxprofdata",
+        "contextual/edge.yaml",
+    ];
+    let mut lprf = Vec::new();
+    merge(&[read_data("cases/v10-fe-clang19/a.profraw")])
+        .to_lprf(false)
+        .unwrap()
+        .0
+        .write_to(&mut lprf)
+        .unwrap();
+    files.into_iter().map(read_data).chain([lprf]).collect()
+}
+
+/// Returns whether the damage was noticed.
+fn check(sound: &[u8], damaged: &[u8]) -> bool {
+    exercise::query(damaged);
+    let report = profdb::verify([Input::bytes("damaged", damaged)]).unwrap();
+    let lenient = || options(|options| options.failure_mode = FailureMode::All);
+    // The damaged file is the first of its layout, and also comes after that is known.
+    let merged = match merge_with(lenient(), &[damaged, sound, damaged]) {
+        Ok(merged) => merged,
+        // It now claims to be of another kind, or build.
+        Err(error) => {
+            return matches!(error.kind(), ErrorKind::NothingMerged { .. }) || panic!("{error}");
+        }
+    };
+    match &merged.report().skipped[..] {
+        [] => {
+            _ = profdb::verify([Input::bytes("merged", bytes_of(&merged))])
+                .map(|report| assert!(report.skipped.is_empty()))
+        }
+        [first, _] => {
+            assert_eq!(bytes_of(&merged), bytes_of(&merge(&[sound])), "{}", first.error);
+            assert!(first.error.path().is_some());
+            let concerns_whole_file = matches!(first.error.kind(), ErrorKind::Unsupported { .. })
+                || first.error.to_string().contains(" twice");
+            assert!(first.error.position().is_some() || concerns_whole_file, "{}", first.error);
+        }
+        skipped => panic!("equal files were treated differently: {skipped:?}"),
+    }
+    !report.skipped.is_empty() || !report.warnings.is_empty()
+}
+
+#[test]
+fn a_cut_at_any_length_adds_nothing() {
+    for sound in samples() {
+        let is_binary = std::str::from_utf8(&sound).is_err();
+        let unnoticed: Vec<_> = (8..sound.len())
+            .into_par_iter()
+            .filter(|&length| !check(&sound, &sound[..length]))
+            .collect();
+        // Nothing can tell a cut between two modules, or one that takes only a last end marker.
+        assert!(!is_binary || unnoticed.len() <= 1, "cuts at {unnoticed:?} of {}", sound.len());
+        (0..8).for_each(|length| _ = check(&sound, &sound[..length]));
+    }
+}
+
+#[test]
+fn a_flip_of_any_byte_is_skipped_whole_or_merged_whole() {
+    for sound in samples() {
+        let noticed = (0..sound.len()).into_par_iter().filter(|&at| {
+            let mut damaged = sound.clone();
+            damaged[at] ^= [0xff, 0x01, 0x80][at % 3];
+            check(&sound, &damaged)
+        });
+        assert!(noticed.count() > sound.len() / 10);
+    }
+}
+
+#[test]
+fn every_flip_in_a_name_is_noticed() {
+    let raw = Raw {
+        compressed: false,
+        ..Raw::new(&[Plain::new("needle", 1, &[1]), Plain::new("other", 1, &[0])])
+    }
+    .bytes();
+    for sound in [bytes_of(&merge(&[&raw])), raw] {
+        let start = sound.windows(6).position(|window| window == b"needle").unwrap();
+        for at in start..start + 6 {
+            let mut damaged = sound.clone();
+            damaged[at] ^= 2;
+            assert!(check(&sound, &damaged));
+        }
+    }
+}
+
+#[test]
+fn errors_give_the_evidence() {
+    let (shell, raw) = (Shell::new(), read_data("cases/v10-fe-clang19/a.profraw"));
+    let indexed = bytes_of(&merge(&[&raw]));
+    let with_byte = |file: &[u8], at: usize, byte| [&file[..at], &[byte], &file[at + 1..]].concat();
+    let whole_length = format!("found 500 bytes, expected at least {}", raw.len());
+    for (file, parts) in [
+        (
+            raw[..500].to_vec(),
+            &["(file header is corrupt)", "the records", &whole_length, "offset 160"][..],
+        ),
+        (
+            with_byte(&raw, 8, 12),
+            &["raw profile version mismatch", "found version 12, expected 4 to 11", "offset 8"],
+        ),
+        (
+            with_byte(&raw, 160 + 48, 0),
+            &["number of counters: found 0, expected at least 1", "offset 160"],
+        ),
+        ([&raw[..], b"trailing rubbish!"].concat(), &["magic number", "found \"trailing\""]),
+        (
+            with_byte(&indexed, 8, 15),
+            &["unsupported instrumentation profile format version", "expected 1 to 14"],
+        ),
+        (
+            indexed[..600].to_vec(),
+            &["truncated profile data", &format!("expected at least {}", indexed.len())],
+        ),
+        (b"f\n1\n2\n3\n-4\n".to_vec(), &["count: found \"-4\"", "line 5"]),
+        (b"f\n1\n2\n3\n".to_vec(), &["truncated profile data", "expected count", "line 4"]),
+        (b":iir\n".to_vec(), &["(file header is corrupt)", ":iir", "line 1"]),
+        (
+            b"\x7fELF\x02\x01\x01\0".to_vec(),
+            &["unrecognized instrumentation profile encoding format", "\\x7fELF"],
+        ),
+    ] {
+        let error = shell.write("bad file", file).fails("profdb merge 'bad file' -o out");
+        assert_has(
+            &error,
+            &[&["warning: bad file: ", "error: no profile can be merged"], parts].concat(),
+        );
+        assert_eq!(shell.list("."), ["bad file"]);
+    }
+}
+
+#[test]
+fn an_empty_list_or_directory_is_named() {
+    let shell = Shell::with("cases/v10-fe-clang19");
+    assert_has(
+        &shell.fails("mkdir hollow; profdb merge hollow -o out"),
+        &["no input files specified", "hollow"],
+    );
+    assert_has(
+        &shell.fails("echo '# none' > blank; profdb merge -f blank -o out"),
+        &["no input files specified", "blank"],
+    );
+    assert_has(
+        &shell.warns("profdb merge hollow a.profraw -o out"),
+        &["warning: hollow: the directory has no files"],
+    );
+    assert_has(
+        &shell.fails("profdb merge --failure-mode=warn gone a.profraw -o out"),
+        &["error: gone: No such file or directory"],
+    );
+}
+
+#[test]
+fn verify_checks_the_stored_summary_and_the_buckets() {
+    let sound = read_data("cases/indexed-llvm22/a.profdata");
+    let directory = u64::from_le_bytes(sound[32..40].try_into().unwrap()) as usize + 16;
+    let bucket = (directory..).step_by(8).find(|&at| sound[at] != 0).unwrap();
+    for (at, field) in [
+        (72 + 16 + 40, "summary: found total count"),
+        (bucket, "bucket offset"),
+        (directory - 8, "number of names"),
+    ] {
+        let mut damaged = sound.clone();
+        damaged[at] ^= 1;
+        let outcome = Shell::new()
+            .write("good", &sound)
+            .write("bad", damaged)
+            .expect(2, "profdb verify good bad");
+        assert_has(&outcome.stderr, &["error: bad: ", field]);
+        assert_eq!(outcome.stdout, "1 good, 1 bad\n");
+    }
+    let report = profdb::verify([Input::bytes("cut", &sound[..100])]).unwrap();
+    assert!(matches!(report.skipped[0].error.position(), Some(Position::Offset(_))));
+}
+
+#[test]
+fn skipping_is_reported_and_can_be_capped() {
+    let shell = Shell::with("cases/v10-fe-clang19");
+    shell.ok(
+        "mkdir in; cp a.profraw in; for i in $(seq 30); do head -c 200 a.profraw > in/cut$i; done",
+    );
+    let warnings =
+        shell.warns("profdb merge --failure-mode=all --max-skipped=80 --report=report in -o out");
+    assert_eq!(warnings.lines().count(), 10);
+    assert_has(&warnings, &["22 more like these"]);
+    assert!(
+        warnings.ends_with("warning: skipped 30 of 31 files, 6000 of 7952 bytes (75.5%)\n"),
+        "{warnings}"
+    );
+    shell.ok("profdb merge a.profraw | cmp - out; rm out");
+
+    let report = || serde_json::from_slice::<serde_json::Value>(&shell.read("report")).unwrap();
+    assert_eq!(
+        (&report()["succeeded"], &report()["merged_inputs"], &report()["skipped_bytes"]),
+        (&true.into(), &1.into(), &6000.into())
+    );
+    assert_eq!(
+        (&report()["skipped"][29]["path"], &report()["skipped"][29]["offset"]),
+        (&"in/cut9".into(), &160.into())
+    );
+
+    assert_has(
+        &shell.fails("profdb merge --failure-mode=warn --max-skipped=75 --report=report in -o out"),
+        &["more than the 75% allowed"],
+    );
+    assert_eq!((&report()["succeeded"], shell.path("out").exists()), (&false.into(), false));
+
+    shell.ok("profdb merge --report=report --weighted-input=18446744073709551615,a.profraw $DATA/cases/counter-mismatch/*.profraw -o out");
+    assert!(
+        report()["conflicts"][0]["name"].is_string()
+            && report()["saturated"][0]["reason"] == "counter overflow"
+    );
+}

@@ -1,0 +1,153 @@
+//! `profdb lookup`, and what `show` has beyond LLVM.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use profdb::{IndexedProfile, name_hash};
+use serde_json::{Value, json};
+
+use crate::support::model::Plain;
+use crate::support::raw::Raw;
+use crate::support::shell::{Shell, assert_has};
+use crate::support::{bytes_of, merge};
+
+fn objects(lines: &str) -> Vec<Value> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn names(lines: &str) -> Vec<String> {
+    objects(lines).iter().map(|object| object["name"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn keys_of_every_spelling_are_answered_in_order() {
+    let shell = Shell::with("cases/raw-indexed-text-clang22");
+    for profile in ["a.profraw", "b.profdata", "c.proftext"] {
+        let words = format!(
+            "op_add --md5 {} op_sub --md5={:#x} --md5 fad58de7366495db4650cfefac2fcd61",
+            name_hash("größe"),
+            name_hash("classify")
+        );
+        assert_eq!(
+            names(&shell.ok(&format!("profdb lookup {profile} {words} --json"))),
+            ["op_add", "größe", "op_sub", "classify", "main"]
+        );
+    }
+    assert_has(&shell.fails("profdb lookup a.profraw --md5 xyz"), &["found 'xyz'"]);
+}
+
+#[test]
+fn a_record_for_people_and_as_json() {
+    let shell = Shell::new();
+    shell.write("p", "caller\n16\n2\n18446744073709551613\n4\n1\n0\n1\n2\ncallee:3\n** External Symbol **:1\ncallee\n1\n1\n3\n");
+    let md5 = |name| format!("{:#018x}", name_hash(name));
+    let expected = format!(
+        "caller\n  md5          {}\n  hash         0x0000000000000010\n  entry count  18446744073709551613\n  total count  18446744073709551617\n  \
+         counters     [18446744073709551613, 4]\n  call site 0\n            3  callee\n            1  (unknown)\n",
+        md5("caller")
+    );
+    assert_eq!(shell.ok("profdb lookup p caller"), expected);
+    let targets = json!([[{ "name": "callee", "md5": md5("callee"), "count": 3 }, { "md5": "0x0000000000000000", "count": 1 }]]);
+    let expected = json!({ "name": "caller", "md5": md5("caller"), "hash": "0x0000000000000010", "counters": [u64::MAX - 2, 4], "call_targets": targets });
+    assert_eq!(
+        objects(&shell.ok("profdb lookup p caller --json")),
+        std::slice::from_ref(&expected)
+    );
+
+    let shown =
+        &objects(&shell.ok("profdb show p --show-format=json --function=caller --topn=1"))[0];
+    assert_eq!(
+        (&shown["functions"], &shown["summary"]["functions"], &shown["top"][0]["name"]),
+        (&json!([expected]), &json!(2), &json!("caller"))
+    );
+}
+
+#[test]
+fn a_missing_key_gives_status_2_and_a_hint() {
+    let outcome = Shell::with("cases/v10-ir-clang22")
+        .expect(2, "profdb lookup a.profraw op_mul main --md5 7 --json");
+    assert_eq!(names(&outcome.stdout), ["main"]);
+    assert_eq!(
+        outcome.stderr,
+        "not found: 'op_mul'; there is a local function 'tally.c;op_mul'\nnot found: MD5 0x0000000000000007 (7)\n"
+    );
+}
+
+#[test]
+fn answers_flow_while_keys_arrive() {
+    let shell = Shell::with("cases/v10-ir-clang22");
+    let mut process = shell
+        .command("profdb lookup a.profraw --md5-file - --json")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut answers = BufReader::new(process.stdout.take().unwrap()).lines();
+    for name in ["main", "op_add"] {
+        writeln!(process.stdin.as_mut().unwrap(), "{}", name_hash(name)).unwrap();
+        assert_eq!(names(&answers.next().unwrap().unwrap()), [name]);
+    }
+    assert!(process.wait().unwrap().success());
+}
+
+#[test]
+fn the_top_is_a_share_of_the_computed_total() {
+    let shell = Shell::new();
+    shell
+        .write(
+            "p",
+            format!("unsummarised\n{}\n2\n50\n25\nwarm\n1\n1\n20\ncool\n1\n1\n5\n", 1_u64 << 60),
+        )
+        .ok("profdb merge p -o p");
+    let expected = "\
+count    share                        function
+   75   75.00%  ####################  unsummarised
+   20   20.00%  ######                warm
+Total count of all functions: 100
+";
+    assert_eq!(shell.ok("profdb lookup p --top 2"), expected);
+    assert_eq!(names(&shell.ok("profdb lookup p --top 1 --regex 'l$|m$' --json")), ["warm"]);
+    shell.expect(2, "profdb lookup p --prefix nothing");
+}
+
+#[test]
+fn rust_and_cpp_names_are_demangled_for_matching_too() {
+    let shell = Shell::new();
+    let cpp = shell
+        .ok("profdb lookup $DATA/cases/v10-ir-clang19/a.profraw --demangle --prefix 'make_shape('");
+    assert!(cpp.starts_with("make_shape(int)\n"));
+    assert_has(&shell.ok("profdb lookup $DATA/cases/rust-coverage/a.profraw --demangle --regex '^words::größter::<f64>'"), &["words::größter::<f64>\n"]);
+    assert_has(
+        &shell.ok("profdb show $DATA/cases/v10-ir-clang19/a.profraw --demangle --function=Wedge::"),
+        &["  shapes_make.cpp;(anonymous namespace)::Wedge::"],
+    );
+}
+
+#[test]
+fn odd_bytes_in_names_stay_text() {
+    let shell = Shell::new();
+    shell.write(
+        "p",
+        Raw::new(&[Plain { name: b"a\x1b[2J\xff\xc2\x9b\"".to_vec(), ..Plain::new("", 1, &[1]) }])
+            .bytes(),
+    );
+    assert!(shell.ok("profdb lookup p --prefix a").starts_with("a\\x1b[2J\\xff\\xc2\\x9b\"\n"));
+    assert!(shell.ok("profdb lookup p --prefix a --json").starts_with(
+        "{\"name\":\"a\\u001b[2J\u{fffd}\\u009b\\\"\",\"name_hex\":\"611b5b324affc29b22\""
+    ));
+}
+
+#[test]
+fn two_names_with_one_md5_are_both_found() {
+    // No such pair is at hand, so one entry of a two-name table gets the other's hash.
+    let mut file = bytes_of(&merge(&["one\n1\n1\n1\ntwo\n2\n1\n2\n"]));
+    let at = file.windows(8).position(|window| window == name_hash("two").to_le_bytes()).unwrap();
+    file[at..at + 8].copy_from_slice(&name_hash("one").to_le_bytes());
+    let profile = IndexedProfile::from_bytes(file).unwrap();
+    let mut found = Vec::from_iter(
+        profile.all_by_md5(name_hash("one")).map(|function| function.unwrap().name()),
+    );
+    found.sort_unstable();
+    assert_eq!(found, [b"one", b"two"]);
+    assert_eq!(profile.by_name("one").unwrap().unwrap().total_count(), 1);
+}

@@ -1,0 +1,25 @@
+//! The tests that need nothing but Rust and a Unix shell.
+#![cfg(all(unix, feature = "cli"))]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod callers;
+mod collect;
+mod comparing;
+mod contextual;
+mod corpus;
+mod correlation;
+mod damage;
+mod differences;
+mod faults;
+mod grammar;
+mod limits;
+mod lookup;
+mod lprf;
+mod properties;
+mod readme;
+mod recorder;
+mod saved_text;
+mod symbols;
+mod versions;

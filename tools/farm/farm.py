@@ -1,0 +1,255 @@
+#!/usr/bin/env python3
+"""Merge the profiles on many machines with profdb, on a Dask cluster.
+
+Each worker merges files that it can see, on its own disk or a shared one. Only
+merged shards cross the network, and they are reduced in a tree. The result has
+every file that was found, once, or there is no result.
+"""
+
+import argparse
+import logging
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from distributed import Client, Future, KilledWorker, LocalCluster
+
+FAN_IN = 8
+POLL_SECONDS = 0.2
+
+
+class FarmError(Exception):
+    """The merge cannot be completed."""
+
+
+class File(NamedTuple):
+    """A file as a worker sees it. Two workers see the same file if all this is equal."""
+
+    path: str
+    size: int
+    modified_ns: int
+    inode: int
+
+
+class Shard(NamedTuple):
+    """A compressed indexed profile, and what profdb said while making it."""
+
+    packed: bytes
+    messages: str
+
+
+@dataclass(frozen=True)
+class Tool:
+    """How workers run profdb."""
+
+    program: str
+    every_merge: tuple[str, ...] = ()
+    #: Options such as --sparse drop what a later merge could need.
+    last_merge: tuple[str, ...] = ()
+
+    def run(self, *words: str, stdin: bytes = b"") -> tuple[bytes, str]:
+        done = subprocess.run(
+            [self.program, *words], input=stdin, capture_output=True, check=False
+        )
+        messages = done.stderr.decode(errors="replace")
+        if done.returncode != 0:
+            raise FarmError(messages.strip() or f"profdb ended with {done.returncode}")
+        return done.stdout, messages
+
+    def merge(self, paths: Iterable[str], options: Sequence[str] = ()) -> Shard:
+        listing = b"".join(b"1," + os.fsencode(path) + b"\n" for path in paths)
+        words = ["merge", "-f", "-", *self.every_merge, *options]
+        profile, messages = self.run(*words, stdin=listing)
+        return Shard(zlib.compress(profile, level=1), messages)
+
+
+def look(path: str) -> File:
+    status = os.stat(path)
+    return File(path, status.st_size, status.st_mtime_ns, status.st_ino)
+
+
+def list_files(tool: Tool, paths: Sequence[str]) -> dict[str, list[File]]:
+    """On a worker: the files at or below each of the paths that it has."""
+
+    def below(path: str) -> list[File]:
+        listing, _ = tool.run("merge", "--dump-input-file-list", "--", path)
+        lines = listing.split(b"\n")[:-1]
+        return [look(os.fsdecode(line.removeprefix(b"1,"))) for line in lines]
+
+    return {path: below(path) for path in paths if os.path.exists(path)}
+
+
+def merge_files(tool: Tool, files: Sequence[File]) -> Shard:
+    """On a worker: one leaf of the tree."""
+    shard = tool.merge(file.path for file in files)
+    if changed := [file.path for file in files if look(file.path) != file]:
+        raise FarmError(f"these changed during the merge: {', '.join(changed)}")
+    return shard
+
+
+def merge_shards(tool: Tool, shards: Sequence[Shard], options: Sequence[str]) -> Shard:
+    """On a worker: one inner node of the tree."""
+    with tempfile.TemporaryDirectory(prefix="profdb-farm-") as folder:
+        for number, shard in enumerate(shards):
+            Path(folder, f"shard-{number}").write_bytes(zlib.decompress(shard.packed))
+        merged = tool.merge([folder], options)
+    messages = "".join(shard.messages for shard in [*shards, merged])
+    return Shard(merged.packed, messages)
+
+
+def survey(client: Client, tool: Tool, paths: Sequence[str]) -> dict[File, set[str]]:
+    """Each file, with the workers that see it."""
+    viewers: dict[File, set[str]] = defaultdict(set)
+    for worker, found in client.run(list_files, tool, paths).items():
+        for files in found.values():
+            for file in files:
+                viewers[file].add(worker)
+    return viewers
+
+
+def submit_tree(client: Client, tool: Tool, viewers: dict[File, set[str]]) -> Future[Shard]:
+    """Shares out each set of files among the workers that see it, and reduces the shards."""
+    groups: dict[frozenset[str], list[File]] = defaultdict(list)
+    for file, workers in viewers.items():
+        groups[frozenset(workers)].append(file)
+
+    level: list[Future[Shard]] = []
+    for group, files in groups.items():
+        # Runs of one binary are of about one size, and merge fastest together.
+        files.sort(key=lambda file: file.size)
+        for share in batches(files, math.ceil(len(files) / len(group))):
+            level.append(client.submit(merge_files, tool, share, workers=group, pure=False))
+    while len(level) > FAN_IN:
+        level = [client.submit(merge_shards, tool, part, ()) for part in batches(level, FAN_IN)]
+    root: Future[Shard] = client.submit(merge_shards, tool, level, tool.last_merge)
+    return root
+
+
+def batches(items: list[Any], size: int) -> list[list[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def is_stranded(dask_scheduler: Any) -> bool:
+    """On the scheduler: whether a task waits for workers that are all gone."""
+    return bool(dask_scheduler.unrunnable)
+
+
+def merge(client: Client, tool: Tool, paths: Sequence[str]) -> tuple[Shard, list[File]]:
+    """The merge of all files at or below `paths`, and those files."""
+    viewers = survey(client, tool, paths)
+    files = sorted(viewers)
+    for path in paths:
+        if not any(Path(file.path).is_relative_to(path) for file in files):
+            raise FarmError(f"no worker sees any file at {path}")
+
+    while True:
+        # Dask redoes the work of a dead worker, if another may take it.
+        root = submit_tree(client, tool, viewers)
+        while not client.run_on_scheduler(is_stranded):
+            try:
+                return root.result(timeout=POLL_SECONDS), files
+            except TimeoutError:
+                continue
+        root.cancel()
+
+        # A worker that was restarted has a new address, but may see the same disk.
+        seen = survey(client, tool, paths)
+        if lost := [file.path for file in files if file not in seen]:
+            raise FarmError("no worker is left that has these files:\n" + "\n".join(lost))
+        viewers = {file: seen[file] for file in files}
+
+
+def bytes_sent(client: Client) -> int:
+    """What the living workers have sent to each other so far."""
+    sent = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+    return sum(sent.values())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replaces the file in one step. `profdb merge` never counts such a temporary file."""
+    temporary = path.with_name(f".profdb-{os.getpid()}.tmp")
+    try:
+        temporary.write_bytes(content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="files or folders, as workers see them")
+    add("-o", "--output", type=Path, required=True)
+    add("--address", help="a running scheduler; without it, a local cluster is started")
+    add(
+        "--workers",
+        type=int,
+        help="how many to start (4 by default); with --address, how many there must be",
+    )
+    add("--profdb", default="profdb", help="the program, as workers find it")
+    add("--sparse", action="store_true")
+    add("--llvm-version", type=int, metavar="N")
+    add("--keep-vtable-symbols", action="store_true")
+    options = parser.parse_args(words)
+    if options.address and not options.workers:
+        parser.error("--address needs --workers, or a machine that is down would go unnoticed")
+    return options
+
+
+def tool_for(options: argparse.Namespace) -> Tool:
+    last = ["--sparse"] if options.sparse else []
+    if options.llvm_version is not None:
+        last.append(f"--llvm-version={options.llvm_version}")
+    every = ("--keep-vtable-symbols",) if options.keep_vtable_symbols else ()
+    return Tool(options.profdb, every, tuple(last))
+
+
+def run(client: Client, options: argparse.Namespace) -> None:
+    client.wait_for_workers(options.workers or 1, timeout=60)
+    before = bytes_sent(client)
+    result, files = merge(client, tool_for(options), options.paths)
+    write_whole(options.output, zlib.decompress(result.packed))
+
+    # Each shard repeats a warning about the version, for instance.
+    for line in dict.fromkeys(result.messages.splitlines()):
+        print(line, file=sys.stderr)
+    sent = max(bytes_sent(client) - before, 0) + len(result.packed)
+    size = sum(file.size for file in files)
+    print(f"Merged {len(files)} files of {size} bytes; {sent} bytes crossed the network.")
+
+
+def main(words: Sequence[str]) -> int:
+    options = parse(words)
+    try:
+        if options.address:
+            with Client(options.address) as client:
+                run(client, options)
+        else:
+            with local_cluster(options.workers or 4) as cluster, Client(cluster) as client:
+                run(client, options)
+    except (FarmError, KilledWorker, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def local_cluster(workers: int) -> LocalCluster:
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=logging.ERROR,
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,93 @@
+"""The driver on four worker processes, against one local merge. Needs profdb on PATH."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import farm
+import pytest
+from distributed import Client
+
+CASES = Path(__file__).parents[2] / "tests/data/cases"
+RUNS = sorted(
+    run
+    for case in ("v10-ir-clang22", "rust-pgo", "temporal-clang22", "v10-ir-clang19")
+    for run in (CASES / case).glob("*.profraw")
+)
+
+
+@pytest.fixture
+def client(tmp_path: Path) -> Iterator[Client]:
+    """Each worker is in a folder of its own, so the relative path `own` is its own disk."""
+    with farm.local_cluster(4) as cluster, Client(cluster) as client:
+        for number, worker in enumerate(client.nthreads()):
+            own = tmp_path / f"worker{number}/own"
+            own.mkdir(parents=True)
+            for index, run in enumerate(RUNS[number::4]):
+                shutil.copy(run, own / f"{index}.profraw")
+            client.run(os.chdir, own.parent, workers=[worker])
+        yield client
+
+
+def merged_locally(*words: object) -> bytes:
+    return subprocess.check_output(["profdb", "merge", *map(str, words)])
+
+
+def run_on(client: Client, output: Path, *words: object) -> int:
+    address = ["--address", client.scheduler.address, "--workers", "4"]
+    return farm.main([*address, "-o", str(output), *map(str, words)])
+
+
+def deadly_profdb(folder: Path) -> Path:
+    """A profdb that, once, kills the worker that asks it for a merge."""
+    script = folder / "deadly"
+    script.write_text(
+        "#!/bin/sh\n"
+        f'if [ "$2" = -f ] && mkdir {folder}/killed 2>/dev/null; then kill -9 $PPID; exit 1; fi\n'
+        'exec profdb "$@"\n'
+    )
+    script.chmod(0o755)
+    return script
+
+
+def test_one_command_starts_a_cluster_and_merges(tmp_path: Path) -> None:
+    command = [sys.executable, farm.__file__, "--sparse", "-o", tmp_path / "out", *RUNS]
+    said = subprocess.check_output(command, text=True)
+    assert f"Merged {len(RUNS)} files" in said
+    assert (tmp_path / "out").read_bytes() == merged_locally("--sparse", *RUNS)
+
+
+def test_own_and_shared_files_each_count_once(
+    client: Client, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(farm, "FAN_IN", 2)
+    assert run_on(client, tmp_path / "out", "own", *RUNS) == 0
+    assert (tmp_path / "out").read_bytes() == merged_locally(*RUNS, *RUNS)
+
+
+def test_work_on_shared_files_is_redone(client: Client, tmp_path: Path) -> None:
+    assert run_on(client, tmp_path / "out", "--profdb", deadly_profdb(tmp_path), *RUNS) == 0
+    assert (tmp_path / "killed").exists()
+    assert (tmp_path / "out").read_bytes() == merged_locally(*RUNS)
+
+
+def test_files_that_only_a_dead_worker_had_are_named(
+    client: Client, tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    assert run_on(client, tmp_path / "out", "--profdb", deadly_profdb(tmp_path), "own") == 1
+    assert "has these files:\nown/0.profraw\n" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_damaged_or_missing_file_fails_the_run(
+    client: Client, tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    (tmp_path / "worker2/own/cut.profraw").write_bytes(RUNS[0].read_bytes()[:300])
+    assert run_on(client, tmp_path / "out", "own") == 1
+    assert "own/cut.profraw" in capsys.readouterr().err
+    assert run_on(client, tmp_path / "out", RUNS[0], "absent") == 1
+    assert "no worker sees any file at absent" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,35 @@
+//! What the fuzz targets share.
+
+#[path = "../../tests/support/exercise.rs"]
+mod exercise;
+#[path = "../../tests/support/model.rs"]
+pub mod model;
+#[path = "../../tests/support/raw.rs"]
+pub mod raw;
+
+use libfuzzer_sys::Corpus;
+use profdb::{Format, Input, Merger};
+
+/// Queries and merges bytes that are of `format`. What a merge writes must be sound.
+pub fn read(format: Format, bytes: &[u8]) -> Corpus {
+    if Format::detect(bytes).ok() != Some(format) {
+        return Corpus::Reject;
+    }
+    exercise::query(bytes);
+    profdb::verify([Input::bytes("input", bytes)]).unwrap();
+    if let Ok(written) = indexed(bytes) {
+        let report = profdb::verify([Input::bytes("output", written)]).unwrap();
+        assert!(report.skipped.is_empty(), "{report:?}");
+    }
+    Corpus::Keep
+}
+
+/// Merges one file alone.
+pub fn indexed(bytes: &[u8]) -> profdb::Result<Vec<u8>> {
+    let (mut merger, mut written) = (Merger::default(), Vec::new());
+    merger.add(Input::bytes("input", bytes))?;
+    let merged = merger.finish()?;
+    _ = merged.write_text(std::io::sink());
+    merged.indexed(None)?.write_to(&mut written)?;
+    Ok(written)
+}
