@@ -10,7 +10,6 @@
 mod support;
 
 use std::hint::black_box;
-use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -74,8 +73,7 @@ fn time_profile(path: &Path, baseline: Option<&str>) {
         Vec::from_iter(keys.iter().map(|key| key.2)),
         Vec::from_iter((0..LOOKUPS).map(|_| random.next())),
     );
-    writeln!(
-        stdout(),
+    println!(
         "\n{}: {} names\n{:34}{:>14}{:>14}{:>9}",
         path.display(),
         profile.name_count(),
@@ -83,8 +81,7 @@ fn time_profile(path: &Path, baseline: Option<&str>) {
         "profdb ns",
         "baseline ns",
         "ratio"
-    )
-    .unwrap();
+    );
 
     let first_count =
         |function: Option<profdb::Function<'_>>| function?.records().next()?.counters().get(0);
@@ -168,5 +165,5 @@ fn median<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
 fn row(label: &str, ours: f64, theirs: Option<f64>) {
     let beside =
         theirs.map_or(String::new(), |theirs| format!("{theirs:14.0}{:8.1}x", theirs / ours));
-    writeln!(stdout(), "{label:34}{ours:14.0}{beside}").unwrap();
+    println!("{label:34}{ours:14.0}{beside}");
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::support::shell::Shell;
-use crate::timing::{LLVM, say};
+use crate::timing::LLVM;
 use crate::width::c_program;
 
 const RUNS: &str = "seq 1000 | xargs -P 2 -I{} ./app";
@@ -37,22 +37,22 @@ pub fn run() {
         shell.path("ended").metadata().unwrap().modified().unwrap().elapsed().unwrap(),
     );
     shell.ok("profdb merge --weighted-input=1000,one | cmp - out");
-    say(&format!("profdb collect: {collected:.1} s, done {lag:.2?} after the last run"));
-    say(&format!(
+    println!("profdb collect: {collected:.1} s, done {lag:.2?} after the last run");
+    println!(
         "  the folder held at most {fullest} of {total} bytes ({:.1}%)",
         fullest as f64 * 100.0 / total as f64
-    ));
+    );
 
     for (label, pattern, tool) in [
         ("pooled with %2m", "%2m", LLVM),
         ("run, then profdb merge", "%p", "profdb"),
         ("run, then LLVM's merge", "%p", LLVM),
     ] {
-        say(&format!(
+        println!(
             "{label}: {:.1} s",
             seconds(&format!(
                 "export LLVM_PROFILE_FILE=in/{pattern}.profraw; {RUNS}; {tool} merge in -o out"
             ))
-        ));
+        );
     }
 }

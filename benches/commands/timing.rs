@@ -1,6 +1,5 @@
 //! Running and timing commands, and printing the table.
 
-use std::io::{Write, stdout};
 use std::time::Instant;
 
 use tempfile::TempDir;
@@ -17,15 +16,11 @@ pub struct Cost {
     pub mebibytes: f64,
 }
 
-pub fn say(line: &str) {
-    writeln!(stdout(), "{line}").unwrap();
-}
-
 pub fn heading(group: &str) {
-    say(&format!(
+    println!(
         "\n{group:44}{:>10}{:>7}{:>10}{:>7}{:>8}",
         "profdb ms", "MiB", "LLVM ms", "MiB", "ratio"
-    ));
+    );
 }
 
 /// The median of three runs, or one run if that takes seconds. `$OUT` is a file in memory.
@@ -59,7 +54,7 @@ pub fn row(label: &str, ours: Cost, theirs: Option<Cost>) {
     let beside = theirs.map_or(String::new(), |theirs| {
         format!("{}{:7.1}x", columns(theirs), theirs.milliseconds / ours.milliseconds)
     });
-    say(&format!("{label:44}{}{beside}", columns(ours)));
+    println!("{label:44}{}{beside}", columns(ours));
 }
 
 pub fn alone(shell: &Shell, label: &str, words: &str) {

@@ -20,7 +20,7 @@ const TOLERATED: [(&[&str], &str); 4] = [
     ),
     (&["shared-lib-appended", "--hot-func-list"], "likewise"),
     (
-        &["mcdc-clang22/expected.proftext", "--text", "--all-functions"],
+        &["mcdc-clang22/expected.proftext", "--text"],
         "LLVM's text reader gives a record the bitmap of the one before",
     ),
     (&["--hot-func-list", "--detailed-summary-cutoffs=5,"], "LLVM aborts if no cutoff reaches 99%"),

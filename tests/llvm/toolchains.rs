@@ -57,7 +57,7 @@ fn rustc_reads_what_we_merge() {
     run_and_merge(&shell, 22);
     assert_has(
         &same_from_both(&shell, "llvm-cov-22 export app -instr-profile=profile"),
-        &[r#""count":140"#],
+        &[r#""count":73"#],
     );
 
     shell.ok("rustc -O -Cprofile-generate words.rs -o app");

@@ -48,7 +48,8 @@ fn check(sound: &[u8], damaged: &[u8]) -> bool {
         Ok(merged) => merged,
         // It now claims to be of another kind, or build.
         Err(error) => {
-            return matches!(error.kind(), ErrorKind::NothingMerged { .. }) || panic!("{error}");
+            assert!(matches!(error.kind(), ErrorKind::NothingMerged { .. }), "{error}");
+            return true;
         }
     };
     match &merged.report().skipped[..] {

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import farm
 import pytest
 from distributed import Client
+
+import farm
 
 CASES = Path(__file__).parents[2] / "tests/data/cases"
 RUNS = sorted(
