@@ -123,6 +123,22 @@ fn time_profile(path: &Path, baseline: Option<&str>) {
     };
     row("by name and hash, hit", by_name(0), their(&["by_name_ns"]));
     row("by name and hash, miss", by_name(1), None);
+    // Above, as in the baseline, fetching the name itself takes two cache misses.
+    let at_hand = Vec::from_iter(keys.iter().map(|&key| key.clone()));
+    let found = || {
+        at_hand
+            .iter()
+            .filter(|(name, hash, _)| {
+                matches!(profile.by_name_and_hash(name, *hash).unwrap(), Lookup::Found(_))
+            })
+            .count()
+    };
+    row("by name, the names read in order", each(&found), their(&["by_name_ns"]));
+    row(
+        "only hashing the names",
+        each(&|| keys.iter().map(|key| black_box(profdb::name_hash(&key.0))).count()),
+        their(&["by_name_ns"]),
+    );
 
     let for_each_record = |time: f64| time / all.len() as f64;
     row("iterate, a record", for_each_record(median(3, || profile.records().count())), None);

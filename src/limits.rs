@@ -40,9 +40,9 @@ pub const CALLSITE_INDEX: u64 = (1 << 20) - 1;
 pub const CONTEXT_NODES: u64 = u32::MAX as u64 - 1;
 
 /// The most that the depths of `nodes` contexts may add up to, where each is printed with its path
-/// or its indentation. A single chain can be about 11,000 deep.
+/// or its indentation. Empty callsites count too. A single chain can be about 11,000 deep.
 pub const fn path_steps(nodes: u64) -> u64 {
-    at_least(1 << 26, nodes.saturating_mul(256))
+    at_least(1 << 26, nodes.saturating_mul(4096))
 }
 
 const fn at_least(floor: u64, value: u64) -> u64 {

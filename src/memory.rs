@@ -15,24 +15,31 @@ pub(crate) fn preload(bytes: &[u8]) {
 
 /// Asks for `items` to be brought into the cache, and goes on without waiting.
 ///
-/// For scattered names and buckets this measures two to three times as fast as [`preload`], where
-/// each wrongly guessed length holds up the loads behind it.
-#[inline]
+/// For scattered names this is faster than [`preload`], where each wrongly guessed length holds up
+/// the loads behind it. It more than doubles the speed of batched lookups.
+#[inline(always)]
+pub(crate) fn prefetch<T>(items: &[T]) {
+    prefetch_at(items, 0, size_of_val(items));
+}
+
+/// The same for `length` bytes from `offset` on, which need not be within `items`.
+#[inline(always)]
 #[cfg_attr(
     target_arch = "x86_64",
     expect(unsafe_code, reason = "stable Rust has no safe prefetch")
 )]
-pub(crate) fn prefetch<T>(items: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in
-        (0..size_of_val(items)).step_by(CACHE_LINE).chain(size_of_val(items).checked_sub(1))
-    {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+pub(crate) fn prefetch_at<T>(items: &[T], offset: usize, length: usize) {
+    let start = items.as_ptr().cast::<i8>().wrapping_add(offset);
+    for line in 0..=length.div_ceil(CACHE_LINE) {
+        let address = start.wrapping_add(length.min(line * CACHE_LINE));
+        #[cfg(target_arch = "x86_64")]
         // SAFETY: Every x86-64 processor has SSE, and a prefetch neither reads nor faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(items.as_ptr().cast::<i8>().wrapping_add(offset)) };
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = address;
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = items;
 }
 
 /// Items sorted by a small key, in linear time. Those with one key keep their order.

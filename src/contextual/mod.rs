@@ -122,7 +122,10 @@ impl ContextualProfile {
 
     /// Fails if printing every node with its path would be past [`limits::path_steps`].
     pub fn check_paths_are_printable(&self) -> Result<()> {
-        let steps = self.walk().map(|(_, depth)| depth as u64).sum();
+        let steps = self
+            .walk()
+            .map(|(node, depth)| node.printing_cost(depth + 1))
+            .fold(0, u64::saturating_add);
         Error::check_limit(
             "the sum of the depths of all contexts",
             steps,

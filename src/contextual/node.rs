@@ -93,6 +93,14 @@ impl<'a> ContextNode<'a> {
         24 + 8 * self.counters().len() as u64 + 8 * u64::from(self.callsite_count())
     }
 
+    /// A measure of the text that the node takes at `depth`: its indentation times its lines, of
+    /// which each empty callsite is one.
+    pub(super) fn printing_cost(self, depth: usize) -> u64 {
+        let gaps =
+            (self.callsite_count() as usize).saturating_sub(self.profile.children(self.id).len());
+        depth as u64 * (1 + gaps + self.counters().len() / 16) as u64
+    }
+
     fn stored(self) -> &'a Node {
         self.profile.forest.node(self.id)
     }

@@ -5,8 +5,11 @@ use std::io::Write;
 use super::{ContextNode, ContextualProfile, Placement};
 use crate::error::Result;
 use crate::write::text::put_number;
+use crate::write::write_in_order;
 
-const FLUSH_BYTES: usize = 128 << 10;
+const NODES_AT_ONCE: usize = 1 << 17;
+/// About 100 KB of text.
+const COST_OF_PIECE: u64 = 4096;
 /// A list of counters wraps once its line is longer than this.
 const WRAP_COLUMN: usize = 70;
 
@@ -18,36 +21,43 @@ impl ContextualProfile {
     pub fn write_yaml(&self, mut out: impl Write) -> Result<()> {
         self.check_paths_are_printable()?;
         let is_bare = self.version == 1;
-        let mut printer = Printer { text: Vec::new(), is_bare };
-        printer.text.extend_from_slice(match (self.is_empty(), is_bare) {
-            (true, true) => b"[]",
-            (true, false) => b"{}",
-            (false, _) => b"",
-        });
+        if self.is_empty() {
+            out.write_all(if is_bare { b"[]" } else { b"{}" })?;
+        }
 
-        // The last node printed at each depth, down to the current one.
+        // The placement of the last node at each depth, down to the current one.
         let mut earlier = Vec::new();
-        for (node, depth) in self.walk() {
-            printer.node(node, depth, earlier.get(depth).copied());
+        let mut steps = self.walk().map(|(node, depth)| {
+            let previous_sibling = earlier.get(depth).copied();
             earlier.truncate(depth);
             earlier.push(node.placement());
-            if printer.text.len() >= FLUSH_BYTES {
-                out.write_all(&printer.text)?;
-                printer.text.clear();
-            }
+            (node, depth, previous_sibling)
+        });
+        while let batch @ [_, ..] = &Vec::from_iter(steps.by_ref().take(NODES_AT_ONCE))[..] {
+            let mut cost = 0;
+            let pieces = batch.chunk_by(|&(node, depth, _), _| {
+                cost += node.printing_cost(depth + 1);
+                (cost >= COST_OF_PIECE).then(|| cost = 0).is_none()
+            });
+            write_in_order(&mut out, &Vec::from_iter(pieces), |piece, text| {
+                let mut printer = Printer { text, is_bare };
+                piece
+                    .iter()
+                    .for_each(|&(node, depth, previous)| printer.node(node, depth, previous));
+                Ok(())
+            })?;
         }
-        printer.text.push(b'\n');
-        Ok(out.write_all(&printer.text)?)
+        Ok(out.write_all(b"\n")?)
     }
 }
 
-struct Printer {
-    text: Vec<u8>,
+struct Printer<'a> {
+    text: &'a mut Vec<u8>,
     /// Version 1 is a list of roots, with no sections and no totals.
     is_bare: bool,
 }
 
-impl Printer {
+impl Printer<'_> {
     fn node(&mut self, node: ContextNode<'_>, depth: usize, previous_sibling: Option<Placement>) {
         let placement = node.placement();
         let is_first = previous_sibling != Some(placement);
@@ -75,10 +85,10 @@ impl Printer {
 
         self.line(column - dashes.len(), dashes);
         self.text.extend_from_slice(b"Guid:            ");
-        put_number(&mut self.text, node.guid());
+        put_number(self.text, node.guid());
         if let Some(total) = node.total_entry_count().filter(|_| !self.is_bare) {
             self.line(column, "TotalRootEntryCount: ");
-            put_number(&mut self.text, total);
+            put_number(self.text, total);
         }
         self.counters(node, column);
     }
@@ -95,7 +105,7 @@ impl Printer {
                 line_start = self.text.len() + 1;
                 self.line(column + KEY.len(), "");
             }
-            put_number(&mut self.text, count);
+            put_number(self.text, count);
         }
         self.text.extend_from_slice(b" ]");
     }

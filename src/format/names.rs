@@ -49,6 +49,11 @@ pub(crate) fn split(mut section: Cursor<'_>) -> Result<Vec<StoredChunk<'_>>> {
     Ok(chunks)
 }
 
+/// The bytes that a section says it inflates to.
+pub(crate) fn inflated_size(section: Cursor<'_>) -> Result<u64> {
+    Ok(split(section)?.iter().map(|chunk| chunk.plain_length() as u64).sum())
+}
+
 /// Inflates and hashes a whole section into one chunk, whose text a store can then borrow.
 pub(crate) fn decode(section: Cursor<'_>, crew: Crew) -> Result<NameChunk> {
     join(&split(section.clone())?, crew.if_at_least(section.rest().len(), 32 << 10))
@@ -60,7 +65,7 @@ pub(crate) fn to_vec(section: Cursor<'_>) -> Result<Vec<Vec<u8>>> {
 }
 
 fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> {
-    let room = |chunk: &StoredChunk<'_>| chunk.inflated_length.unwrap_or(chunk.body.len()) + 1;
+    let room = |chunk: &StoredChunk<'_>| chunk.plain_length() + 1;
     let mut text = vec![0; chunks.iter().map(room).sum()];
     let (mut rest, mut start) = (&mut text[..], 0);
     let places = chunks.iter().map_while(|chunk| {
@@ -76,6 +81,10 @@ fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> {
 }
 
 impl StoredChunk<'_> {
+    fn plain_length(&self) -> usize {
+        self.inflated_length.unwrap_or(self.body.len())
+    }
+
     /// Inflates the chunk and hashes its names.
     pub fn decode(self) -> Result<Arc<NameChunk>> {
         join(&[self], Crew::Alone).map(Arc::new)

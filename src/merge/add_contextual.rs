@@ -71,8 +71,14 @@ impl Sum {
         let mut matches = Vec::from(Forest::SECTIONS);
         for (id, node) in other.nodes() {
             let (parent, counters) = (matches[node.parent as usize], other.counters(id));
-            let ours = match self.index.get(&(parent, node.callsite, node.guid)) {
-                Some(&ours) => ours,
+            // Runs of one program list their nodes alike, so the next is the first place to look.
+            let place = (parent, node.callsite, node.guid);
+            let next = matches
+                .last()
+                .map(|last| last + 1)
+                .filter(|&next| self.place_of(next) == Some(place));
+            let ours = match next.or_else(|| self.index.get(&place).copied()) {
+                Some(ours) => ours,
                 None => {
                     self.insert(Node { parent, total: 0, ..*node }, counters.len(), origin(id))?
                 }
@@ -105,6 +111,11 @@ impl Sum {
             self.origins.push((id, origin.clone()));
         }
         Ok(id)
+    }
+
+    fn place_of(&self, id: NodeId) -> Option<(NodeId, u32, u64)> {
+        let node = ((id as usize) < self.forest.len()).then(|| self.forest.node(id))?;
+        Some((node.parent, node.callsite, node.guid))
     }
 
     fn origin(&self, node: NodeId) -> &Arc<Path> {

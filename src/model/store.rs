@@ -124,6 +124,11 @@ impl RecordStore {
         }
     }
 
+    #[inline]
+    pub fn prefetch_row(&self, row: usize) {
+        prefetch(&self.rows[row.saturating_sub(1)..=row]);
+    }
+
     pub fn counter_count(&self, row: usize) -> usize {
         self.rows[row].counters_end - self.counters_start(row)
     }
@@ -192,15 +197,12 @@ impl RecordList {
         refs: impl Iterator<Item = &'r RecordRef> + Clone,
         with_names: bool,
     ) -> Vec<Record<'_>> {
-        for at in refs.clone() {
-            prefetch(
-                &self.stores[at.store as usize].rows
-                    [at.row.saturating_sub(1) as usize..=at.row as usize],
-            );
-        }
+        refs.clone().for_each(|at| self.stores[at.store as usize].prefetch_row(at.row as usize));
         let fetch = |record: &Record<'_>| {
             prefetch(&record.counters[..record.counters.len().min(16)]);
-            prefetch(if with_names { record.name } else { &[] });
+            if with_names {
+                prefetch(record.name);
+            }
         };
         refs.map(|at| self.get(at)).inspect(fetch).collect()
     }

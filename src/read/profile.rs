@@ -179,13 +179,9 @@ impl<'a> Profile<'a> {
         {
             return Ok(Some(function.name()));
         }
-        let table = self.unlisted_names.get().unwrap_or_else(|| {
-            // Sorting uses the thread pool, so it must not happen while other threads wait here.
-            let table = match self.as_indexed() {
-                Some(indexed) => indexed.vtable_names().map(SymbolTable::from_iter),
-                None => self.symbols(),
-            };
-            self.unlisted_names.get_or_init(|| table)
+        let table = self.unlisted_names.get_or_init(|| match self.as_indexed() {
+            Some(indexed) => indexed.vtable_names().map(SymbolTable::from_iter),
+            None => self.symbols(),
         });
         Ok(table.as_ref().map_err(Clone::clone)?.name(md5))
     }

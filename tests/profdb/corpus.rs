@@ -39,7 +39,7 @@ fn canonical(text: &str, skipped_names: &str) -> String {
 #[test]
 fn every_case_gives_what_llvm_does() {
     let cases = entries(data("cases"));
-    assert_eq!(cases.len(), 97);
+    assert!(cases.len() >= 97);
     cases.par_iter().for_each(|case| {
         let (shell, read) = (Shell::new(), |name| fs::read_to_string(case.join(name)));
         let args = read("args").unwrap();

@@ -95,6 +95,14 @@ fn value_sites_without_data() {
         Raw::ir(&Vec::from_iter((0..2000).map(|hash| Plain::new("f", hash, &[1])))).bytes();
     file[128..].chunks_mut(64).take(2000).for_each(|record| record[52..58].fill(0xff));
     assert_refused(&file, "merge", "value sites");
+
+    // Each of these modules would pass on its own.
+    let modules = (0..2000).flat_map(|hash| {
+        let mut module = Raw::ir(&[Plain::new("f", hash, &[1])]).bytes();
+        module[128 + 52..][..6].fill(0xff);
+        module
+    });
+    assert_refused(&Vec::from_iter(modules), "merge", "value sites");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use self::shard::Shard;
 use super::Conflict;
 use super::version::Features;
 use crate::crew::{Crew, lock};
-use crate::memory::Grouped;
+use crate::memory::{Grouped, prefetch};
 use crate::model::{Lender, Record, RecordList, RecordRef, name_hash, slice_of};
 use crate::read::Piece;
 
@@ -124,11 +124,14 @@ impl Table {
     pub fn reserve<'a>(&'a self, mut keys: Vec<Key<'a>>) -> Vec<RowId> {
         self.apply_renames(keys.iter_mut().map(|key| (&mut key.name, &mut key.md5)));
         let mut rows = vec![RowId::default(); keys.len()];
-        self.by_shard(keys.iter().map(|key| self.shard_of(key.md5)), |shard, index| {
-            rows[index] = RowId {
-                shard: self.shard_of(keys[index].md5) as u32,
-                row: shard.row(&keys[index]),
-            };
+        self.by_shard(keys.iter().map(|key| self.shard_of(key.md5)), |shard, batch| {
+            shard.prefetch(batch.iter().map(|&index| (keys[index].md5, keys[index].hash)));
+            for &index in batch {
+                rows[index] = RowId {
+                    shard: self.shard_of(keys[index].md5) as u32,
+                    row: shard.row(&keys[index]),
+                };
+            }
         });
         rows
     }
@@ -140,29 +143,34 @@ impl Table {
         input: &Arc<Path>,
         record: impl Fn(usize) -> Option<Record<'a>>,
     ) {
-        self.by_shard(rows.iter().map(|id| id.shard as usize), |shard, index| {
-            if let Some(record) = record(index) {
-                shard.add_sum(rows[index].row, &record, input);
+        self.by_shard(rows.iter().map(|id| id.shard as usize), |shard, batch| {
+            for &index in batch {
+                record(index).inspect(|record| shard.add_sum(rows[index].row, record, input));
             }
         });
     }
 
     pub fn add<'a>(&'a self, mut records: Vec<Record<'a>>, weight: u64, input: &Arc<Path>) {
         self.apply_renames(records.iter_mut().map(|record| (&mut record.name, &mut record.md5)));
-        self.by_shard(records.iter().map(|record| self.shard_of(record.md5)), |shard, index| {
-            shard.add_record(&records[index], weight, input);
-        });
+        self.each_in_its_shard(&records, |shard, record| shard.add_record(record, weight, input));
     }
 
     pub fn subtract(&self, records: &RecordList) {
         Crew::Team.map(Piece::of_list(records), |piece| {
-            let records = piece.records().unwrap_or_default();
-            self.by_shard(
-                records.iter().map(|record| self.shard_of(record.md5)),
-                |shard, index| {
-                    shard.subtract(&records[index]);
-                },
+            self.each_in_its_shard(&piece.records().unwrap_or_default(), Shard::subtract)
+        });
+    }
+
+    fn each_in_its_shard(&self, records: &[Record<'_>], apply: impl Fn(&mut Shard, &Record<'_>)) {
+        self.by_shard(records.iter().map(|record| self.shard_of(record.md5)), |shard, batch| {
+            let records = batch.iter().map(|&index| &records[index]);
+            shard.prefetch(
+                records
+                    .clone()
+                    .inspect(|record| prefetch(record.name))
+                    .map(|record| (record.md5, record.hash)),
             );
+            records.for_each(|record| apply(shard, record));
         });
     }
 
@@ -207,11 +215,11 @@ impl Table {
         }
     }
 
-    /// Calls `apply` with the index of each item and its locked shard, taking each lock once.
+    /// Calls `apply` with each locked shard and batches of the indices of its items, taking each lock once.
     fn by_shard(
         &self,
         shards: impl Iterator<Item = usize> + Clone,
-        mut apply: impl FnMut(&mut Shard, usize),
+        mut apply: impl FnMut(&mut Shard, &[usize]),
     ) {
         let count = self.shards.len();
         let indices = Grouped::new(shards.zip(0..), count);
@@ -223,7 +231,7 @@ impl Table {
         {
             let mut shard = lock(&self.shards[number]);
             let before = shard.bytes();
-            indices.get(number).iter().for_each(|&index| apply(&mut shard, index));
+            indices.get(number).chunks(shard::BATCH).for_each(|batch| apply(&mut shard, batch));
             growth += shard.bytes() - before;
         }
         self.bytes.fetch_add(growth, Ordering::Relaxed);

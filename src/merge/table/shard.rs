@@ -8,9 +8,12 @@ use std::sync::Arc;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{Findings, Key};
-use crate::memory::Grouped;
+use crate::memory::{Grouped, prefetch};
 use crate::merge::{Conflict, ConflictKind, rules};
 use crate::model::{Record, RecordStore, ValueKind, slice_of};
+
+/// How many records have their memory fetched together.
+pub(super) const BATCH: usize = 32;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Shard {
@@ -52,6 +55,22 @@ impl Shard {
     pub fn expect(&mut self, rows: usize) {
         self.index.reserve(rows.saturating_sub(self.index.len()), |entry| widen(entry.hash));
         self.store.expect(rows);
+    }
+
+    /// Fetches what looking up some (MD5, function hash) pairs will read. One at a time, each would
+    /// wait for the index, then for the row, and then for the name.
+    #[inline]
+    pub fn prefetch(&self, keys: impl Iterator<Item = (u64, u64)>) {
+        let mut rows = [None; BATCH];
+        for (row, (md5, hash)) in rows.iter_mut().zip(keys) {
+            let hash = self.hash(md5, hash);
+            *row = self
+                .index
+                .find(widen(hash), |entry| entry.hash == hash)
+                .map(|entry| entry.row as usize);
+            row.inspect(|&row| self.store.prefetch_row(row));
+        }
+        rows.into_iter().flatten().for_each(|row| prefetch(self.store.get(row).name));
     }
 
     /// Finds or makes the row of `key`.
@@ -138,14 +157,14 @@ impl Shard {
     }
 
     #[inline]
-    fn hash(&self, key: &Key<'_>) -> u32 {
-        self.hasher.hash_one((key.md5, key.hash)) as u32
+    fn hash(&self, md5: u64, hash: u64) -> u32 {
+        self.hasher.hash_one((md5, hash)) as u32
     }
 
     /// The rows with the name and function hash of `key`.
     #[inline]
     fn namesakes(&self, key: &Key<'_>) -> impl Iterator<Item = u32> {
-        let hash = self.hash(key);
+        let hash = self.hash(key.md5, key.hash);
         self.index
             .iter_hash(widen(hash))
             .filter(move |entry| entry.hash == hash)
@@ -183,7 +202,7 @@ impl Shard {
         let row =
             self.store.push(key.name, key.md5, key.hash, std::iter::repeat_n(0, key.counter_count))
                 as u32;
-        let hash = self.hash(key);
+        let hash = self.hash(key.md5, key.hash);
         self.index.insert_unique(widen(hash), Indexed { hash, row }, |entry| widen(entry.hash));
         row
     }

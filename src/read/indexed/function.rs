@@ -25,7 +25,7 @@ impl<'a> Function<'a> {
     }
 
     /// Checks the records, so that [`records`](Self::records) need not report errors.
-    #[inline]
+    #[inline(always)]
     pub(super) fn checked(self) -> Result<Self> {
         self.visit_records(|_| {})?;
         Ok(self)

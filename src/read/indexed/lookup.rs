@@ -1,10 +1,15 @@
 //! Finding a function through the on-disk hash table.
 
+use std::slice;
+
+use zerocopy::FromBytes;
+
 use super::{Function, IndexedProfile};
 use crate::error::{Error, Result};
+use crate::format::indexed::ItemHeader;
 use crate::format::{Cursor, Endian};
-use crate::memory::prefetch;
-use crate::model::{Record, name_hash};
+use crate::memory::{prefetch, prefetch_at};
+use crate::model::{Record, Word, name_hash};
 
 /// The answer to a question about one version of a function.
 #[derive(Debug, Clone)]
@@ -17,10 +22,11 @@ pub enum Lookup<'a> {
     NoSuchName,
 }
 
-/// How many keys of a batch have their memory fetched together.
-const OVERLAPPED: usize = 32;
-/// These cover a typical bucket's first entry: its header, name and first counters.
-const BYTES_AHEAD: usize = 256;
+/// How many keys lie between the steps of a batch: enough for a fetch from memory to arrive.
+const STEP_DISTANCE: usize = 8;
+/// These cover most buckets: a header, a name and the first counters.
+const USUAL_BUCKET_BYTES: usize = 448;
+const USUAL_RECORD_BYTES: usize = 64;
 
 impl IndexedProfile<'_> {
     /// The function whose name has this [`name_hash`].
@@ -29,13 +35,18 @@ impl IndexedProfile<'_> {
     /// first, and [`all_by_md5`](Self::all_by_md5) gives both.
     #[inline]
     pub fn by_md5(&self, md5: u64) -> Result<Option<Function<'_>>> {
+        // The records lie past the name, and would otherwise be a second wait.
+        self.prefetch_at(self.bucket_offset(md5), USUAL_BUCKET_BYTES);
         self.find(md5, |_| true)
     }
 
     /// The function with this name. Costs one MD5 more than [`by_md5`](Self::by_md5).
     #[inline]
     pub fn by_name(&self, name: impl AsRef<[u8]>) -> Result<Option<Function<'_>>> {
-        self.counterpart(name.as_ref(), name_hash(&name))
+        let name = name.as_ref();
+        // Hashing is slow to ask for each next block.
+        prefetch(name);
+        self.counterpart(name, name_hash(name))
     }
 
     /// The record with this name and function hash, as a compiler asks for it.
@@ -63,32 +74,66 @@ impl IndexedProfile<'_> {
     /// On a profile larger than the processor's caches this is several times faster, because the
     /// cache misses of neighbouring keys overlap. It allocates nothing.
     pub fn by_md5_batch(&self, keys: &[u64]) -> impl Iterator<Item = Result<Option<Function<'_>>>> {
-        keys.chunks(OVERLAPPED).flat_map(|keys| {
-            let directory = self.directory();
-            keys.iter()
-                .for_each(|&md5| prefetch(&directory[md5 as usize & (directory.len() - 1)..][..1]));
-            for &md5 in keys {
-                let bucket =
-                    self.source.get(self.bucket_offset(md5) as usize..).unwrap_or_default();
-                prefetch(&bucket[..bucket.len().min(BYTES_AHEAD)]);
-            }
-            keys.iter().map(|&md5| self.by_md5(md5))
+        (0..keys.len() + 3 * STEP_DISTANCE).filter_map(move |now| {
+            let key = |steps: usize| keys.get(now.checked_sub(steps * STEP_DISTANCE)?).copied();
+            key(0).inspect(|&md5| prefetch(slice::from_ref(self.directory_entry(md5))));
+            key(1).inspect(|&md5| {
+                self.prefetch_at(
+                    self.bucket_offset(md5),
+                    size_of::<u16>() + size_of::<ItemHeader>(),
+                )
+            });
+            key(2).inspect(|&md5| self.prefetch_past_first_name(md5));
+            key(3).map(|md5| self.find(md5, |_| true))
         })
     }
 
     /// [`by_name`](Self::by_name), for a name whose hash is known.
     #[inline]
     pub(crate) fn counterpart(&self, name: &[u8], md5: u64) -> Result<Option<Function<'_>>> {
+        self.prefetch_at(
+            self.bucket_offset(md5),
+            name.len().saturating_add(USUAL_BUCKET_BYTES / 2),
+        );
         self.find(md5, |function| function.name() == name)
     }
 
     #[inline]
     pub(super) fn bucket_offset(&self, md5: u64) -> u64 {
-        let directory = self.directory();
-        directory[md5 as usize & (directory.len() - 1)].get()
+        self.directory_entry(md5).get()
     }
 
     #[inline]
+    fn directory_entry(&self, md5: u64) -> &Word {
+        let directory = self.directory();
+        &directory[md5 as usize & (directory.len() - 1)]
+    }
+
+    #[inline(always)]
+    fn prefetch_at(&self, offset: u64, length: usize) {
+        prefetch_at(&self.source, offset as usize, length);
+    }
+
+    /// Fetches the records of a bucket's first name, or if that is another, the entry after it.
+    #[inline]
+    fn prefetch_past_first_name(&self, md5: u64) {
+        let start = self.bucket_offset(md5).wrapping_add(size_of::<u16>() as u64);
+        let Ok((first, _)) =
+            ItemHeader::ref_from_prefix(self.source.get(start as usize..).unwrap_or_default())
+        else {
+            return;
+        };
+        let records = start
+            .wrapping_add(size_of::<ItemHeader>() as u64)
+            .wrapping_add(first.name_length.get());
+        match first.md5 == md5 {
+            true => self.prefetch_at(records, USUAL_RECORD_BYTES),
+            false => self
+                .prefetch_at(records.wrapping_add(first.records_length.get()), USUAL_BUCKET_BYTES),
+        }
+    }
+
+    #[inline(always)]
     fn find(
         &self,
         md5: u64,
@@ -100,8 +145,6 @@ impl IndexedProfile<'_> {
         }
         let walk = || {
             let mut cursor = self.items_from(offset)?;
-            // The records lie past the name, and would otherwise be a second wait.
-            prefetch(&cursor.rest()[..cursor.rest().len().min(BYTES_AHEAD)]);
             for _ in 0..cursor.number::<2>(Endian::Little, "a bucket")? {
                 let function = Function::take(&mut cursor, self.version)?;
                 if function.md5() == md5 && is_wanted(&function) {
@@ -114,7 +157,7 @@ impl IndexedProfile<'_> {
     }
 
     /// The buckets from `offset` on.
-    #[inline]
+    #[inline(always)]
     fn items_from(&self, offset: u64) -> Result<Cursor<'_>> {
         match usize::try_from(offset) {
             Ok(start) if self.items.contains(&start) => {

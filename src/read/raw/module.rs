@@ -111,6 +111,11 @@ impl<'a> Module<'a> {
         self.records.is_empty() && !self.counters.is_empty()
     }
 
+    /// Whether anything follows the sections, other than the next module.
+    pub fn has_value_data(&self) -> bool {
+        !self.tail.is_empty() && Target::of_magic(self.tail.rest()).is_none()
+    }
+
     /// The bytes that working out the layout has to go through.
     pub fn layout_size(&self) -> usize {
         self.records.rest().len() + self.names.rest().len()

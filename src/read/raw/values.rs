@@ -5,7 +5,6 @@ use std::cell::LazyCell;
 
 use super::{Layout, Module};
 use crate::error::{Error, Result};
-use crate::format::raw::Target;
 use crate::format::{Cursor, value_block};
 use crate::model::{ValueCount, ValueKind};
 use crate::symbols::{AddressMap, Span};
@@ -36,8 +35,7 @@ impl<'a> ModuleValues<'a> {
     pub fn read(module: &Module<'a>, layout: &Layout) -> Result<Self> {
         let mut cursor = module.tail.clone();
         let (mut sites, mut pairs) = (Vec::new(), Vec::new());
-        let nothing_follows = cursor.is_empty() || Target::of_magic(cursor.rest()).is_some();
-        if nothing_follows {
+        if !module.has_value_data() {
             return Ok(Self {
                 sites,
                 pairs,
