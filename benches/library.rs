@@ -123,6 +123,14 @@ fn time_profile(path: &Path, baseline: Option<&str>) {
     };
     row("by name and hash, hit", by_name(0), their(&["by_name_ns"]));
     row("by name and hash, miss", by_name(1), None);
+    let names = Vec::from_iter(keys.iter().map(|key| &key.0));
+    let in_batches = || {
+        profile
+            .by_name_batch(&names)
+            .filter_map(|found| black_box(first_count(found.unwrap())))
+            .count()
+    };
+    row("by name in batches, hit", each(&in_batches), their(&["by_name_ns"]));
     // Above, as in the baseline, fetching the name itself takes two cache misses.
     let at_hand = Vec::from_iter(keys.iter().map(|&key| key.clone()));
     let found = || {

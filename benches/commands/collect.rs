@@ -30,7 +30,7 @@ pub fn run() {
         let files = walkdir::WalkDir::new(shell.path("in")).into_iter().flatten();
         fullest =
             fullest.max(files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum());
-        std::thread::sleep(Duration::from_millis(5));
+        std::thread::sleep(Duration::from_millis(10));
     }
     let (collected, lag) = (
         start.elapsed().as_secs_f64(),

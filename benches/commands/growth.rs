@@ -21,6 +21,9 @@ pub fn run() {
         let shell = runs(raw, 2);
         alone(&shell, &format!("2 files of {functions} functions"), "merge in -o $OUT");
     }
+}
+
+pub fn threads() {
     let shell = runs(binary(100_000), 100);
     for threads in [1, 2, 64] {
         alone(

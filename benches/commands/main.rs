@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench commands -- [GROUP]...
 //!
-//! The groups are `width`, `queries`, `contextual`, `growth` and `collect`; the default is all.
+//! The groups are `width`, `queries`, `contextual`, `growth`, `threads` and `collect`; the default is all.
 //! Needs GNU time, Clang and LLVM 22, and 12 GB of disk. The row with a cold cache needs root.
 
 #[path = "../../tests/support/mod.rs"]
@@ -15,11 +15,12 @@ mod timing;
 mod width;
 
 fn main() {
-    let groups: [(&str, fn()); 5] = [
+    let groups: [(&str, fn()); 6] = [
         ("width", width::run),
         ("queries", queries::run),
         ("contextual", queries::contextual),
         ("growth", growth::run),
+        ("threads", growth::threads),
         ("collect", collect::run),
     ];
     let wanted = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));

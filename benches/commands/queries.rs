@@ -63,6 +63,11 @@ pub fn contextual() {
                 "show --show-format=yaml tree -o $OUT",
                 "toYAML --input=tree --output=$OUT",
             ),
+            (
+                "to YAML, discarded",
+                "show --show-format=yaml tree",
+                "toYAML --input=tree --output=-",
+            ),
             ("from YAML", "merge tree.yaml -o $OUT", "fromYAML --input=tree.yaml --output=$OUT"),
         ] {
             let theirs = measure(&shell, "", &format!("llvm-ctxprof-util-22 {theirs}"));

@@ -20,6 +20,7 @@ use bstr::ByteSlice;
 use tempfile::TempPath;
 use zerocopy::IntoBytes;
 
+use crate::crew::Crew;
 use crate::error::{ErrorKind, InFile, Result};
 use crate::format::Cursor;
 use crate::format::text::parse_decimal;
@@ -158,7 +159,10 @@ impl Journal {
         sums.indexed(None)?.write_to(&mut output).in_file(&path)?;
         output.commit_durably()?;
         self.size = fs::metadata(&path).in_file(&path)?.len();
-        counted.iter().try_for_each(|claim| fs::remove_file(&claim.path).in_file(&claim.path))
+        // Freeing a large file's pages takes longer than reading them did.
+        Crew::Team
+            .try_map(counted, |claim| fs::remove_file(&claim.path).in_file(&claim.path))
+            .map(drop)
     }
 
     /// Moves a claim back under its old name, or if that has been taken since, under its new one.

@@ -125,10 +125,11 @@ impl<'a> Collector<'a> {
 
     /// Adds some of the files whose writers are as in `ready`, and checkpoints when that is due.
     fn advance(&mut self, ready: &[Writers], is_ending: bool) -> Result<bool> {
+        // Waiting now spares the newest files from sitting through a whole checkpoint.
+        let newest = self.waiting.last().map_or(SETTLING, |claim| claim.since.elapsed());
+        std::thread::sleep(SETTLING.saturating_sub(newest));
         let mut look = self.detector.look();
-        let is_ready = |claim: &mut Claim| {
-            claim.since.elapsed() >= SETTLING && ready.contains(&look.writers_of(&claim.path))
-        };
+        let is_ready = |claim: &mut Claim| ready.contains(&look.writers_of(&claim.path));
         let claims = Vec::from_iter(self.waiting.extract_if(.., is_ready).take(FILES_AT_ONCE));
         let has_added = !claims.is_empty();
         if has_added {
@@ -137,13 +138,8 @@ impl<'a> Collector<'a> {
 
         // Writing the journal should cost less than reading the files that it stands for.
         let unsaved: u64 = self.added.iter().map(|(_, stamp)| stamp.length).sum();
-        let is_due = match is_ending && !has_added {
-            true => true,
-            false => {
-                unsaved >= 4 * self.journal.size().max(4 << 20)
-                    || (!is_ending && Instant::now() >= self.next_checkpoint)
-            }
-        };
+        let is_late = if is_ending { !has_added } else { Instant::now() >= self.next_checkpoint };
+        let is_due = is_late || unsaved >= 4 * self.journal.size().max(4 << 20);
         if is_due && !self.added.is_empty() {
             self.checkpoint()?;
         }

@@ -122,10 +122,14 @@ impl ContextualProfile {
 
     /// Fails if printing every node with its path would be past [`limits::path_steps`].
     pub fn check_paths_are_printable(&self) -> Result<()> {
-        let steps = self
-            .walk()
-            .map(|(node, depth)| node.printing_cost(depth + 1))
-            .fold(0, u64::saturating_add);
+        // Parents come first, so this needs no walk.
+        let (mut depths, mut steps) = (vec![0_u32; self.forest.len()], 0_u64);
+        for (id, node) in self.forest.nodes() {
+            depths[id as usize] = depths[node.parent as usize] + 1;
+            steps = steps.saturating_add(
+                ContextNode { profile: self, id }.printing_cost(depths[id as usize] as usize),
+            );
+        }
         Error::check_limit(
             "the sum of the depths of all contexts",
             steps,

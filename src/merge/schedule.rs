@@ -20,6 +20,10 @@ pub(super) const TEAM_WORK_BYTES: usize = 4 << 20;
 const WINDOW_INPUTS: usize = 4096;
 const WINDOW_BYTES_IN_MEMORY: usize = 64 << 20;
 
+/// Each thread holds a whole input, so there is a bound on how many take large ones at a time.
+const BYTES_IN_FLIGHT: u64 = 192 << 20;
+const LEAST_IN_FLIGHT: usize = 8;
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
     Done,
@@ -98,10 +102,13 @@ fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
     let mut waiting: VecDeque<_> = regrown.collect::<Result<_>>()?;
     waiting.extend(large.iter().map(|&(_, input)| input));
 
+    let largest = files.last().map_or(1, |&(size, _)| size.max(1));
+    let threads = rayon::current_num_threads()
+        .min(((BYTES_IN_FLIGHT / largest) as usize).max(LEAST_IN_FLIGHT));
     // After the team has taken one large input, those like it need only a thread each.
     while let Some(first) = waiting.pop_front() {
         add(first, Crew::Team, &mut lock(&buffers[0]))?;
-        waiting = add_until_team_is_needed(waiting, &add_alone)?;
+        waiting = add_until_team_is_needed(waiting, threads, &add_alone)?;
     }
     Ok(())
 }
@@ -109,9 +116,10 @@ fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
 /// Takes inputs from the front until one needs the team, and returns those that are left.
 fn add_until_team_is_needed<'i, 'a>(
     inputs: VecDeque<&'i Input<'a>>,
+    threads: usize,
     add_alone: &(impl Fn(&Input<'_>) -> Result<Outcome> + Sync),
 ) -> Result<VecDeque<&'i Input<'a>>> {
-    let threads = rayon::current_num_threads().min(inputs.len());
+    let threads = threads.min(inputs.len());
     let queue = Mutex::new((inputs, true));
     let next = || match &mut *lock(&queue) {
         (inputs, true) => inputs.pop_front(),

@@ -71,10 +71,14 @@ fn every_record_is_found_each_way() {
 
         let (keys, symbols) =
             (Vec::from_iter(records.iter().map(|record| record.md5())), profile.symbols().unwrap());
-        for (record, from_batch) in records.iter().zip(profile.by_md5_batch(&keys)) {
+        let names = Vec::from_iter(records.iter().map(|record| record.name()));
+        let batches =
+            Vec::from_iter(profile.by_md5_batch(&keys).zip(profile.by_name_batch(&names)));
+        assert_eq!(batches.len(), records.len());
+        for (record, (by_md5, by_name)) in records.iter().zip(batches) {
             let expected = Plain::of(record);
             for function in
-                [from_batch, profile.by_md5(record.md5()), profile.by_name(record.name())]
+                [by_md5, by_name, profile.by_md5(record.md5()), profile.by_name(record.name())]
             {
                 assert!(
                     function.unwrap().unwrap().records().any(|found| Plain::of(&found) == expected),

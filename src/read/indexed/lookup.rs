@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::format::indexed::ItemHeader;
 use crate::format::{Cursor, Endian};
 use crate::memory::{prefetch, prefetch_at};
-use crate::model::{Record, Word, name_hash};
+use crate::model::{Record, Word, name_hash, name_hashes};
 
 /// The answer to a question about one version of a function.
 #[derive(Debug, Clone)]
@@ -24,6 +24,8 @@ pub enum Lookup<'a> {
 
 /// How many keys lie between the steps of a batch: enough for a fetch from memory to arrive.
 const STEP_DISTANCE: usize = 8;
+/// Few enough to be still in the cache when they are compared.
+const NAMES_AT_ONCE: usize = 512;
 /// These cover most buckets: a header, a name and the first counters.
 const USUAL_BUCKET_BYTES: usize = 448;
 const USUAL_RECORD_BYTES: usize = 64;
@@ -36,7 +38,7 @@ impl IndexedProfile<'_> {
     #[inline]
     pub fn by_md5(&self, md5: u64) -> Result<Option<Function<'_>>> {
         // The records lie past the name, and would otherwise be a second wait.
-        self.prefetch_at(self.bucket_offset(md5), USUAL_BUCKET_BYTES);
+        self.prefetch_at(self.bucket_offset(md5), 2 * USUAL_BUCKET_BYTES);
         self.find(md5, |_| true)
     }
 
@@ -74,8 +76,34 @@ impl IndexedProfile<'_> {
     /// On a profile larger than the processor's caches this is several times faster, because the
     /// cache misses of neighbouring keys overlap. It allocates nothing.
     pub fn by_md5_batch(&self, keys: &[u64]) -> impl Iterator<Item = Result<Option<Function<'_>>>> {
-        (0..keys.len() + 3 * STEP_DISTANCE).filter_map(move |now| {
-            let key = |steps: usize| keys.get(now.checked_sub(steps * STEP_DISTANCE)?).copied();
+        self.find_each(keys, |_, _| true)
+    }
+
+    /// [`by_name`](Self::by_name) for each name, in order, on the calling thread.
+    ///
+    /// This too is several times faster, and also because many names are hashed at once. It
+    /// allocates once for every few hundred names.
+    pub fn by_name_batch(
+        &self,
+        names: &[impl AsRef<[u8]>],
+    ) -> impl Iterator<Item = Result<Option<Function<'_>>>> {
+        names.chunks(NAMES_AT_ONCE).flat_map(|names| {
+            names.iter().for_each(|name| prefetch(name.as_ref()));
+            let hashes = name_hashes(names.iter().map(AsRef::as_ref));
+            self.find_each(hashes, move |index, function| function.name() == names[index].as_ref())
+        })
+    }
+
+    /// Each key goes through three fetches and then its lookup, while later keys follow behind.
+    #[inline]
+    fn find_each(
+        &self,
+        keys: impl AsRef<[u64]>,
+        is_wanted: impl Fn(usize, &Function<'_>) -> bool,
+    ) -> impl Iterator<Item = Result<Option<Function<'_>>>> {
+        (0..keys.as_ref().len() + 3 * STEP_DISTANCE).filter_map(move |now| {
+            let key =
+                |steps: usize| keys.as_ref().get(now.checked_sub(steps * STEP_DISTANCE)?).copied();
             key(0).inspect(|&md5| prefetch(slice::from_ref(self.directory_entry(md5))));
             key(1).inspect(|&md5| {
                 self.prefetch_at(
@@ -84,17 +112,15 @@ impl IndexedProfile<'_> {
                 )
             });
             key(2).inspect(|&md5| self.prefetch_past_first_name(md5));
-            key(3).map(|md5| self.find(md5, |_| true))
+            key(3)
+                .map(|md5| self.find(md5, |function| is_wanted(now - 3 * STEP_DISTANCE, function)))
         })
     }
 
     /// [`by_name`](Self::by_name), for a name whose hash is known.
     #[inline]
     pub(crate) fn counterpart(&self, name: &[u8], md5: u64) -> Result<Option<Function<'_>>> {
-        self.prefetch_at(
-            self.bucket_offset(md5),
-            name.len().saturating_add(USUAL_BUCKET_BYTES / 2),
-        );
+        self.prefetch_at(self.bucket_offset(md5), name.len().saturating_add(USUAL_BUCKET_BYTES));
         self.find(md5, |function| function.name() == name)
     }
 
