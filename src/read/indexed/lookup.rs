@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::format::indexed::ItemHeader;
 use crate::format::{Cursor, Endian};
 use crate::memory::{prefetch, prefetch_at};
-use crate::model::{Record, Word, name_hash, name_hashes};
+use crate::model::{Record, Word, name_hash, name_hashes, slice_of};
 
 /// The answer to a question about one version of a function.
 #[derive(Debug, Clone)]
@@ -37,8 +37,7 @@ impl IndexedProfile<'_> {
     /// first, and [`all_by_md5`](Self::all_by_md5) gives both.
     #[inline]
     pub fn by_md5(&self, md5: u64) -> Result<Option<Function<'_>>> {
-        // The records lie past the name, and would otherwise be a second wait.
-        self.prefetch_at(self.bucket_offset(md5), 2 * USUAL_BUCKET_BYTES);
+        self.prefetch_bucket(md5, USUAL_BUCKET_BYTES);
         self.find(md5, |_| true)
     }
 
@@ -120,7 +119,7 @@ impl IndexedProfile<'_> {
     /// [`by_name`](Self::by_name), for a name whose hash is known.
     #[inline]
     pub(crate) fn counterpart(&self, name: &[u8], md5: u64) -> Result<Option<Function<'_>>> {
-        self.prefetch_at(self.bucket_offset(md5), name.len().saturating_add(USUAL_BUCKET_BYTES));
+        self.prefetch_bucket(md5, name.len().saturating_add(USUAL_BUCKET_BYTES / 2));
         self.find(md5, |function| function.name() == name)
     }
 
@@ -138,6 +137,16 @@ impl IndexedProfile<'_> {
     #[inline(always)]
     fn prefetch_at(&self, offset: u64, length: usize) {
         prefetch_at(&self.source, offset as usize, length);
+    }
+
+    /// The records lie past the name, and would otherwise be a second wait.
+    #[inline(always)]
+    fn prefetch_bucket(&self, md5: u64, length: usize) {
+        // Buckets lie in order, so this guess is near enough to share page tables with the real one.
+        // The processor walks those while it waits for the directory.
+        let place = md5.unbounded_shl(u64::BITS - self.directory().len().trailing_zeros());
+        self.prefetch_at((self.items.start + slice_of(place, self.items.len())) as u64, 0);
+        self.prefetch_at(self.bucket_offset(md5), length);
     }
 
     /// Fetches the records of a bucket's first name, or if that is another, the entry after it.
