@@ -41,14 +41,20 @@ pub fn read_text(path: &Path) -> Result<Vec<u8>> {
     read_to_end(profdb::decode_text(reader(path)?), path)
 }
 
-/// A line without the white space around it, unless it is blank or a comment.
-pub fn content_of(line: &[u8]) -> Option<&[u8]> {
-    Some(line.trim_ascii()).filter(|line| !line.is_empty() && !line.starts_with(b"#"))
+/// What a line holds, without the white space around it, unless that is nothing or a comment.
+///
+/// A lone carriage return ends an entry too, or one comment would hide a whole file.
+pub fn entries_of(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split_str("\r")
+        .map(<[u8]>::trim_ascii)
+        .filter(|entry| !entry.is_empty() && !entry.starts_with(b"#"))
 }
 
 /// Each line that has content, with its number.
 pub fn content_lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, content_of(line)?)))
+    (1..)
+        .zip(text.lines())
+        .flat_map(|(number, line)| entries_of(line).map(move |entry| (number, entry)))
 }
 
 pub fn source(path: &Path) -> Result<Source<'static>> {

@@ -60,6 +60,8 @@ pub(crate) fn decode_all(file: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// The lines that carry content, without trailing white space. Blank lines and comments do not.
+///
+/// A lone carriage return ends a line too, or one comment would hide a whole file.
 #[derive(Debug, Clone)]
 pub(crate) struct Lines<'a> {
     rest: &'a [u8],
@@ -81,7 +83,7 @@ impl<'a> Iterator for Lines<'a> {
     #[inline]
     fn next(&mut self) -> Option<&'a [u8]> {
         while !self.rest.is_empty() {
-            let end = memchr::memchr(b'\n', self.rest).map_or(self.rest.len(), |at| at + 1);
+            let end = memchr::memchr2(b'\n', b'\r', self.rest).map_or(self.rest.len(), |at| at + 1);
             let line = self.rest.split_off(..end)?.trim_ascii_end();
             if line.first().is_some_and(|&first| first != b'#') {
                 return Some(line);

@@ -17,6 +17,7 @@ fn variants(clean: &str) -> Vec<Vec<u8>> {
         utf16(u16::to_be_bytes),
         format!("\r\n{}", crlf.replace("\r\n", "\r\n  \r\n")).into(),
         clean.replace('\n', "  \n").into(),
+        clean.replace('\n', "\r").into(),
         clean.trim_end().into(),
         crlf.into(),
     ]

@@ -96,7 +96,7 @@ pub fn for_each_in_file(
         {
             break;
         }
-        if let Some(text) = files::content_of(&line) {
+        for text in files::entries_of(&line) {
             ask(
                 &Key::parse_md5(text)
                     .map_err(|fault| failure!("{}:{number}: {fault}", Printable::path(path)))?,
