@@ -69,6 +69,6 @@ fn print_first_few<T, K: Eq + Hash>(
         if *count <= FIRST_FEW { print(item) } else { unprinted += 1 }
     }
     if unprinted > 0 {
-        warning(format_args!("{unprinted} more like these; --report=FILE lists them all"));
+        warning(format_args!("{unprinted} more like these; a merge's --report=FILE has them all"));
     }
 }

@@ -19,7 +19,7 @@ use crate::write::{self, LprfWriter, Output};
 #[derive(Debug)]
 pub struct Merged {
     /// In ascending order of MD5, with the records of each name together.
-    pub(crate) records: RecordList,
+    pub(super) records: RecordList,
     pub(super) contextual: Option<ContextualProfile>,
     pub(super) metadata: Metadata,
     pub(super) features: Features,

@@ -24,6 +24,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 pub use input::Input;
+#[cfg(feature = "collect")]
 pub(crate) use input::JOURNAL_DIRECTORY;
 pub use merged::{IndexedOutput, Merged};
 pub use options::{FailureMode, MergeOptions, Progress};

@@ -240,3 +240,25 @@ fn encode_sections(
     }
     Ok((bytes, offsets))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::ErrorKind;
+    use crate::model::RecordStore;
+
+    /// Real names would take billions of tries to find, so the hashes are made up.
+    #[test]
+    fn a_bucket_holds_no_more_names_than_its_count_can_say() {
+        let write_names = |count: u64| {
+            let mut store = RecordStore::default();
+            (0..count).for_each(|number| _ = store.push(b"f", number << 32, 0, [1]));
+            write(&RecordList::of_all(vec![store]), &Metadata::default(), 12, &mut std::io::sink())
+        };
+        assert!(write_names(limits::NAMES_IN_BUCKET).is_ok());
+        assert!(matches!(
+            write_names(limits::NAMES_IN_BUCKET + 1).unwrap_err().kind(),
+            ErrorKind::OverLimit { .. }
+        ));
+    }
+}

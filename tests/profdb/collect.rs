@@ -162,3 +162,17 @@ fn only_merged_raw_profiles_are_deleted() {
         (1, "below cut.profraw link.profraw other.txt".into())
     );
 }
+
+#[test]
+fn a_journal_of_the_first_format_still_opens() {
+    let shell = Shell::new();
+    let sums = crate::support::bytes_of(&crate::support::merge(&[run_of(5)]));
+    shell.write(
+        "in/.profdb-collect/journal",
+        [&b"PROFDBJ1\x01\0\0\0\0\0\0\0\x07\0\0\0\0\0\0\0"[..], &sums].concat(),
+    );
+    shell
+        .write("in/.profdb-collect/7.counted.profraw", run_of(5))
+        .ok("profdb collect -o out --dir in -- true");
+    assert_eq!((total(&shell), shell.list("in")), (5, vec![]));
+}

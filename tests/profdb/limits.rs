@@ -120,8 +120,7 @@ fn response_files_that_nest_or_multiply() {
     }
 }
 
-/// Real names would have to share 17 bits of their MD5s, which takes billions of tries to find.
-/// One name with as many records shows that the limit is on names alone.
+/// The limit on the names in a bucket is tested beside the writer, where hashes can be made up.
 #[test]
 fn a_bucket_holds_any_number_of_records() {
     let shell = Shell::new();

@@ -58,11 +58,11 @@ pub enum Command {
 #[command(about = None, long_about = None)]
 struct LlvmFlags {
     /// Print help
-    #[arg(short = 'h', long = "help", alias = "help-list", global = true, action = ArgAction::HelpShort)]
+    #[arg(display_order = 900, short = 'h', long = "help", alias = "help-list", global = true, action = ArgAction::HelpShort)]
     _help: Option<bool>,
 
     /// Print help with the rarer options too
-    #[arg(long = "help-hidden", alias = "help-list-hidden", global = true, action = ArgAction::HelpLong)]
+    #[arg(display_order = 901, long = "help-hidden", alias = "help-list-hidden", global = true, action = ArgAction::HelpLong)]
     _full_help: Option<bool>,
 
     #[arg(long = "instr", aliases = ["color", "print-options", "print-all-options"], global = true, hide = true)]

@@ -46,8 +46,12 @@ pub fn run(args: &CollectArgs) -> Result<ExitCode> {
     let command_status = status.filter(|status| !status.success()).map(signals::exit_code);
     match finish(&job, collector, watched, &directory) {
         Ok(()) => {
-            // It stays if there are damaged files in it.
-            _ = args.dir.is_none().then(|| fs::remove_dir(&directory));
+            if args.dir.is_none() && fs::remove_dir(&directory).is_err() {
+                console::warning(format_args!(
+                    "{}: some files were not counted, and stay there",
+                    Printable::path(&directory)
+                ));
+            }
             Ok(command_status.unwrap_or(ExitCode::SUCCESS))
         }
         Err(failure) => {

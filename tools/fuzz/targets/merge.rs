@@ -67,4 +67,6 @@ fn check(bytes: &mut Unstructured<'_>) -> Result<()> {
     Ok(())
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = check(&mut Unstructured::new(bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    _ = check(&mut Unstructured::new(bytes));
+});
