@@ -144,7 +144,7 @@ fn time_profile(path: &Path, baseline: Option<&str>) {
     row("by name, the names read in order", each(&found), their(&["by_name_ns"]));
     row(
         "only hashing the names",
-        each(&|| keys.iter().map(|key| black_box(profdb::name_hash(&key.0))).count()),
+        each(&|| keys.iter().filter(|key| black_box(profdb::name_hash(&key.0)) != 0).count()),
         their(&["by_name_ns"]),
     );
 
