@@ -16,7 +16,7 @@ pub(crate) fn preload(bytes: &[u8]) {
 /// Asks for `items` to be brought into the cache, and goes on without waiting.
 ///
 /// For scattered names this is faster than [`preload`], where each wrongly guessed length holds up
-/// the loads behind it. It more than doubles the speed of batched lookups.
+/// the loads behind it.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T]) {
     prefetch_at(items, 0, size_of_val(items));

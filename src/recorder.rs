@@ -15,7 +15,8 @@ use crate::model::{SiteLists, Sites, ValueCount, ValueKind, Values};
 ///     recorder.record(ValueKind::MemOpSize, 0, size)?;
 /// }
 /// let site = recorder.sites(ValueKind::MemOpSize).next().unwrap();
-/// assert_eq!(site.iter().map(|pair| (pair.value(), pair.count())).collect::<Vec<_>>(), [(8, 2), (65, 1)]);
+/// let pairs: Vec<_> = site.iter().map(|pair| (pair.value(), pair.count())).collect();
+/// assert_eq!(pairs, [(8, 2), (65, 1)]);
 /// assert_eq!(recorder.to_bytes().len(), recorder.serialized_size());
 /// # Ok::<(), profdb::Error>(())
 /// ```

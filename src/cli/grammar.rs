@@ -50,8 +50,12 @@ fn find<'c>(command: &'c Command, name: &str) -> Result<&'c Arg> {
         if fallback::is_foreign_option(name) {
             return Failure::Foreign(name.to_owned());
         }
-        let (name, subcommand) = (Printable(name.as_bytes()), command.get_bin_name().unwrap_or("profdb"));
-        failure!("Unknown command line argument '-{name}'. A value follows '=' or a space. Try: '{subcommand} --help'")
+        let name = Printable(name.as_bytes());
+        let subcommand = command.get_bin_name().unwrap_or("profdb");
+        failure!(
+            "Unknown command line argument '-{name}'. A value follows '=' or a space. \
+             Try: '{subcommand} --help'"
+        )
     })
 }
 

@@ -86,8 +86,8 @@ impl Merged {
 
     /// Writes the text form, sorted by name, in large writes. Binary ids have no place in it.
     ///
-    /// Fails if a name would be read back as something else. The text
-    /// form of a contextual profile is YAML.
+    /// Fails if a name would be read back as something else. The text form of a contextual profile
+    /// is YAML.
     pub fn write_text(&self, mut out: impl Write) -> Result<()> {
         match self.contextual() {
             Some(profile) => profile.write_yaml(out),

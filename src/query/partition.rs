@@ -1,9 +1,8 @@
 //! Balanced partitioning: arranging items in a line so that the members of each group lie close.
 //!
 //! This is recursive graph bisection (Dhulipala and others, "Compressing Graphs and Indexes with
-//! Recursive Graph Bisection", 2016). The items are cut in two
-//! halves, which swap items for as long as that gathers groups on one side. Then each half is
-//! treated likewise.
+//! Recursive Graph Bisection", 2016). The items are cut in two halves, which swap items for as long
+//! as that gathers groups on one side. Then each half is treated likewise.
 
 /// Items that are wanted together.
 pub(super) struct Group<'a> {

@@ -215,7 +215,7 @@ impl Table {
         }
     }
 
-    /// Calls `apply` with each locked shard and batches of the indices of its items, taking each lock once.
+    /// Calls `apply` with each shard, locked once, and batches of the indices of its items.
     fn by_shard(
         &self,
         shards: impl Iterator<Item = usize> + Clone,

@@ -1,4 +1,4 @@
-//! The records whose MD5s share their top bits.
+//! The records whose MD5s fall in one slice of the range.
 
 use std::cmp::Reverse;
 use std::hash::BuildHasher;

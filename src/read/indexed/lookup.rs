@@ -45,7 +45,7 @@ impl IndexedProfile<'_> {
     #[inline]
     pub fn by_name(&self, name: impl AsRef<[u8]>) -> Result<Option<Function<'_>>> {
         let name = name.as_ref();
-        // Hashing is slow to ask for each next block.
+        // A cold name would stall the hash once for each of its cache lines.
         prefetch(name);
         self.counterpart(name, name_hash(name))
     }

@@ -48,7 +48,8 @@ impl Key {
             }
         };
         let found = Printable(&text[..text.len().min(80)]);
-        parse().map(Self::Md5).ok_or_else(|| format!("MD5 key: found '{found}', expected a 64-bit number in decimal or with 0x, or 32 hex digits"))
+        let wanted = "a 64-bit number in decimal or with 0x, or 32 hex digits";
+        parse().map(Self::Md5).ok_or_else(|| format!("MD5 key: found '{found}', expected {wanted}"))
     }
 }
 

@@ -34,7 +34,11 @@ pub fn write(
 }
 
 fn skipped(Skipped { bytes, error, .. }: &Skipped) -> Value {
-    let mut object = json!({ "path": error.path().map(Path::to_string_lossy), "bytes": bytes, "reason": error.kind().to_string() });
+    let mut object = json!({
+        "path": error.path().map(Path::to_string_lossy),
+        "bytes": bytes,
+        "reason": error.kind().to_string(),
+    });
     match error.position() {
         Some(Position::Offset(offset)) => object["offset"] = offset.into(),
         Some(Position::Line(line)) => object["line"] = line.into(),

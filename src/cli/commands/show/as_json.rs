@@ -26,7 +26,14 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<()> {
     let (kind, summary) = (profile.kind(), listing.summary());
-    let cutoffs = summary.cutoffs.iter().map(|cutoff| json!({ "millionths": cutoff.share, "min_count": cutoff.min_count, "counters": cutoff.counters }));
+    let cutoffs = summary.cutoffs.iter().map(|cutoff| {
+        json!({
+            "millionths": cutoff.share,
+            "min_count": cutoff.min_count,
+            "counters": cutoff.counters,
+        })
+    });
+    let flags = FLAGS.iter().filter(|(flag, _)| kind.contains(*flag)).map(|(_, name)| *name);
     let about = json!({
         "format": match profile.format() {
             Format::Raw => "raw",
@@ -36,7 +43,7 @@ pub fn write(
         },
         "version": profile.version(),
         "level": if kind.contains(Kind::IR) { "ir" } else { "front-end" },
-        "flags": Value::from_iter(FLAGS.iter().filter(|(flag, _)| kind.contains(*flag)).map(|(_, name)| *name)),
+        "flags": Value::from_iter(flags),
         "binary_ids": Value::from_iter(profile.binary_ids()?.map(|id| Hex(id).to_string())),
     });
     let summary = json!({
@@ -59,9 +66,8 @@ pub fn write(
     }
     if args.temporal_profile_traces {
         let trace = |Trace { weight, functions }| {
-            Ok(
-                json!({ "weight": weight, "functions": Vec::from_iter(functions.into_iter().map(Hash)) }),
-            )
+            let functions = Vec::from_iter(functions.into_iter().map(Hash));
+            Ok(json!({ "weight": weight, "functions": functions }))
         };
         json::write_array_member(out, "traces", profile.traces()?.kept.into_iter().map(trace))?;
     }

@@ -96,8 +96,10 @@ fn write_json(
         r#"{{"profile":{},"summary":{summary}"#,
         json!({ "format": "contextual", "version": profile.version() })
     )?;
-    let functions = flattening.into_iter().flat_map(|flattening| profile.flatten(flattening)).map(|(guid, counters)| {
-        Ok(json!({ "name": names.name(guid).map(String::from_utf8_lossy), "md5": Hash(guid), "counters": counters }))
+    let functions = flattening.into_iter().flat_map(|flattening| profile.flatten(flattening));
+    let functions = functions.map(|(guid, counters)| {
+        let name = names.name(guid).map(String::from_utf8_lossy);
+        Ok(json!({ "name": name, "md5": Hash(guid), "counters": counters }))
     });
     json::write_array_member(out, "functions", functions)?;
     Ok(writeln!(out, "}}")?)
