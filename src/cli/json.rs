@@ -28,7 +28,7 @@ pub fn write_array_member<T: Serialize>(
     Ok(write!(out, "]")?)
 }
 
-pub fn write(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+fn write(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, NoControls))?)
 }
 
@@ -58,7 +58,7 @@ impl Serialize for Hash {
     }
 }
 
-pub fn counters<S: Serializer>(counters: &Counters<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+fn counters<S: Serializer>(counters: &Counters<'_>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(counters.iter())
 }
 

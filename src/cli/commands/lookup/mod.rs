@@ -25,9 +25,7 @@ trait Database {
     fn print(&self, key: &Key, out: &mut dyn Write) -> Result<bool>;
 
     /// A name that the user may have meant by one that is missing.
-    fn suggest(&self, _missing: &[u8]) -> Option<&[u8]> {
-        None
-    }
+    fn suggest(&self, missing: &[u8]) -> Option<&[u8]>;
 
     /// The functions whose names `filter` accepts, and the total of all.
     fn rank(&self, filter: &Filter<'_>, most: usize) -> Result<Ranking<'_>>;
