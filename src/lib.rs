@@ -85,6 +85,7 @@ mod correlate;
 mod crew;
 mod error;
 mod format;
+mod grouped;
 pub mod limits;
 mod memory;
 mod merge;

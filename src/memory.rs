@@ -1,6 +1,9 @@
-//! Getting along with the memory system: overlapping cache misses, and sorting without comparing.
+//! Getting along with the memory system: overlapping cache misses, and sharing page faults.
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::hint::black_box;
+
+use zerocopy::FromZeros;
 
 const CACHE_LINE: usize = 64;
 
@@ -42,45 +45,7 @@ pub(crate) fn prefetch_at<T>(items: &[T], offset: usize, length: usize) {
     }
 }
 
-/// Items sorted by a small key, in linear time. Those with one key keep their order.
-#[derive(Debug, Default)]
-pub(crate) struct Grouped<T> {
-    pub items: Vec<T>,
-    /// Where the items of each key start, and then their end.
-    starts: Vec<usize>,
-}
-
-impl<T: Copy + Default> Grouped<T> {
-    /// Goes through `items` twice. Each key is below `keys`.
-    #[inline]
-    pub fn new(items: impl Iterator<Item = (usize, T)> + Clone, keys: usize) -> Self {
-        let mut starts = vec![0; keys + 2];
-        items.clone().for_each(|(key, _)| starts[key + 2] += 1);
-        (1..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
-        let mut sorted = vec![T::default(); starts.pop().unwrap_or(0)];
-        items.for_each(|(key, item)| {
-            sorted[starts[key + 1]] = item;
-            starts[key + 1] += 1;
-        });
-        Self { items: sorted, starts }
-    }
-
-    pub fn keys(&self) -> usize {
-        self.starts.len().saturating_sub(1)
-    }
-
-    /// Empty if there is no such key.
-    #[inline]
-    pub fn get(&self, key: usize) -> &[T] {
-        match self.starts.get(key..) {
-            Some(&[start, end, ..]) => &self.items[start..end],
-            _ => &[],
-        }
-    }
-
-    /// The items of each key in turn.
-    pub fn groups_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
-        let mut rest = &mut self.items[..];
-        self.starts.array_windows().map_while(move |[start, end]| rest.split_off_mut(..end - start))
-    }
+/// Zeros whose pages are not touched yet, so that the threads which fill them share the faults.
+pub(crate) fn zeroed<T: FromZeros>(count: usize) -> Vec<T> {
+    T::new_vec_zeroed(count).unwrap_or_else(|_| handle_alloc_error(Layout::new::<T>()))
 }

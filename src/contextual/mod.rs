@@ -22,8 +22,8 @@ pub(crate) use forest::{Forest, Node, NodeId};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::format::contextual::VERSION;
+use crate::grouped::Grouped;
 use crate::limits;
-use crate::memory::Grouped;
 use crate::read::Source;
 
 /// A contextual profile (`.ctxprofdata`) in memory.

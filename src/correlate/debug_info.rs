@@ -10,7 +10,7 @@ use object::Object;
 use super::executable::{self, COUNTERS};
 use super::failure;
 use crate::error::Result;
-use crate::format::names::NameChunk;
+use crate::format::names::{LooseNames, NameChunk};
 use crate::read::raw::Slot;
 
 pub(super) const NO_PROBES: &str = "could not find any profile data metadata in correlated file";
@@ -80,7 +80,7 @@ impl DebugInfo {
     }
 
     pub(super) fn into_slots(self) -> (Vec<Slot>, NameChunk) {
-        let mut names = NameChunk::default();
+        let mut names = LooseNames::default();
         self.probes.iter().for_each(|probe| names.push(&probe.name));
         let names = names.hashed();
         let slots = self.probes.iter().zip(names.hashes()).map(|(probe, &md5)| Slot {

@@ -4,10 +4,11 @@
 //! chunk: ULEB128 plain length, ULEB128 compressed length (0 if not compressed), body, zeros
 //! ```
 
-use std::ops::Deref;
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use zlib_rs::{InflateConfig, ReturnCode};
+use bytes::Bytes;
+use zlib_rs::{Inflate, InflateFlush, Status};
 
 use super::Cursor;
 use crate::crew::Crew;
@@ -77,7 +78,7 @@ fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> {
         chunk.decode_into(place, start).map_err(|error| error.at(chunk.offset))
     })?;
     let (ends, hashes): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    Ok(NameChunk { text, ends: ends.concat(), hashes: hashes.concat() })
+    Ok(NameChunk { text: text.into(), ends: ends.concat(), hashes: hashes.concat() })
 }
 
 impl StoredChunk<'_> {
@@ -97,15 +98,9 @@ impl StoredChunk<'_> {
         place[length] = SEPARATOR;
         if self.inflated_length.is_none() {
             place[..length].copy_from_slice(self.body);
-        } else if !matches!(
-            zlib_rs::decompress_slice(&mut place[..length], self.body, InflateConfig::default()),
-            (filled, ReturnCode::Ok) if filled.len() == length
-        ) {
-            return Err(Error::malformed(
-                "names",
-                "damaged zlib data",
-                format_args!("{length} bytes of names"),
-            ));
+        } else if !inflate(self.body, &mut place[..length]) {
+            let expected = format_args!("{length} bytes of names");
+            return Err(Error::malformed("names", "damaged zlib data", expected));
         }
 
         let count = memchr::memchr_iter(SEPARATOR, place).count();
@@ -126,6 +121,32 @@ impl StoredChunk<'_> {
     }
 }
 
+/// Whether `compressed` is sound, and fills `plain` exactly.
+fn inflate(compressed: &[u8], plain: &mut [u8]) -> bool {
+    thread_local! {
+        // Making its large, aligned state for each of thousands of chunks fragments the heap.
+        static INFLATER: RefCell<Inflate> = RefCell::new(Inflate::new(true, 15));
+    }
+    INFLATER.with_borrow_mut(|inflater| {
+        inflater.reset(true);
+        let progress =
+            |inflater: &Inflate| (inflater.total_in() as usize, inflater.total_out() as usize);
+        // One call takes at most 4 GiB.
+        loop {
+            let (read, written) = progress(inflater);
+            match inflater.decompress(
+                &compressed[read..],
+                &mut plain[written..],
+                InflateFlush::Finish,
+            ) {
+                Ok(Status::StreamEnd) => return inflater.total_out() == plain.len() as u64,
+                Ok(_) if progress(inflater) != (read, written) => {}
+                _ => return false,
+            }
+        }
+    })
+}
+
 #[inline]
 fn name<'a>(text: &'a [u8], ends: &[usize], index: usize) -> &'a [u8] {
     &text[index.checked_sub(1).map_or(0, |before| ends[before] + 1)..ends[index]]
@@ -135,23 +156,12 @@ fn name<'a>(text: &'a [u8], ends: &[usize], index: usize) -> &'a [u8] {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct NameChunk {
     /// The names, each followed by a separator.
-    text: Vec<u8>,
+    pub text: Bytes,
     ends: Vec<usize>,
     hashes: Vec<u64>,
 }
 
 impl NameChunk {
-    /// Appends a name, which has no hash until [`hashed`](Self::hashed).
-    pub fn push(&mut self, name: &[u8]) {
-        self.text.extend_from_slice(name);
-        self.ends.push(self.text.len());
-        self.text.push(SEPARATOR);
-    }
-
-    pub fn hashed(self) -> Self {
-        Self { hashes: name_hashes(self.names()), ..self }
-    }
-
     #[inline]
     pub fn name(&self, index: usize) -> &[u8] {
         name(&self.text, &self.ends, index)
@@ -174,11 +184,23 @@ impl NameChunk {
     }
 }
 
-impl Deref for NameChunk {
-    type Target = [u8];
+/// Names that come one by one, and wait to be hashed together.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct LooseNames {
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
 
-    fn deref(&self) -> &[u8] {
-        &self.text
+impl LooseNames {
+    pub fn push(&mut self, name: &[u8]) {
+        self.text.extend_from_slice(name);
+        self.ends.push(self.text.len());
+        self.text.push(SEPARATOR);
+    }
+
+    pub fn hashed(self) -> NameChunk {
+        let chunk = NameChunk { text: self.text.into(), ends: self.ends, hashes: Vec::new() };
+        NameChunk { hashes: name_hashes(chunk.names()), ..chunk }
     }
 }
 

@@ -13,16 +13,12 @@ use crate::crew::{Crew, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Cursor;
 use crate::format::names::{self, NameChunk, StoredChunk};
-use crate::model::Lender;
 use crate::read::raw::{self, Layout, Module, ModuleValues, Probes, SharedCounters};
 use crate::symbols::SymbolTable;
 use crate::warning::Warning;
 
 /// No program runs long enough to count past this.
 const LARGEST_RAW_COUNT: u64 = 1 << 56;
-
-/// The layouts, and the chunks of names, may each fill this much and twice what the table does.
-const SPARE_BYTES: usize = 8 << 20;
 
 /// The layouts and the chunks of names that were used last.
 #[derive(Debug, Default)]
@@ -104,7 +100,7 @@ impl Merger {
             return Ok(known);
         }
 
-        let Some(sum) = self.new_sum(module, probes.as_deref(), input.crew)? else {
+        let Some(sum) = self.new_sum(module, probes.as_deref(), input)? else {
             return Ok(Resolved::Irregular);
         };
         let (bytes, sum) = (sum.bytes(), Arc::new(sum));
@@ -117,30 +113,30 @@ impl Merger {
         &self,
         module: &Module<'_>,
         probes: Option<&Probes>,
-        crew: Crew,
+        input: &Opened<'_>,
     ) -> Result<Option<LayoutSum>> {
         let layout = Layout::new(module, probes)?;
         let Some(grid) = Grid::of(module, &layout) else { return Ok(None) };
-        let own_names = SymbolTable::from_chunks(self.name_chunks(module, crew)?);
+        let own_names = SymbolTable::from_chunks(self.name_chunks(module, input)?);
         let vtable_names = module.vtable_names()?;
         let names = probes.map_or(&own_names, |probes| &probes.names);
 
-        let sum = LayoutSum::new(module, layout, grid, names, &self.table, crew)?;
+        let sum = LayoutSum::new(module, layout, grid, names, &self.table, input.crew)?;
         if self.options.keep_vtable_names {
             *lock(&sum.vtable_names) = vtable_names;
         }
         Ok(Some(sum))
     }
 
-    fn name_chunks(&self, module: &Module<'_>, crew: Crew) -> Result<Vec<Arc<NameChunk>>> {
-        if crew == Crew::Team && self.table.wants_lender(module.layout_size()) {
-            let names = Arc::new(names::decode(module.names.clone(), crew)?);
-            self.table.borrow_from(&(names.clone() as Lender));
-            return Ok(vec![names]);
+    fn name_chunks(&self, module: &Module<'_>, input: &Opened<'_>) -> Result<Vec<Arc<NameChunk>>> {
+        if self.wants_lender(input, module.layout_size()) {
+            let names = names::decode(module.names.clone(), input.crew)?;
+            self.table.borrow_from(&names.text);
+            return Ok(vec![names.into()]);
         }
         // The table has yet to grow by this layout's names.
         let budget = self.cache_budget() + 8 * module.layout_size();
-        let crew = crew.if_at_least(module.layout_size(), 256 << 10);
+        let crew = input.crew.if_at_least(module.layout_size(), 256 << 10);
         crew.try_map(names::split(module.names.clone())?, |chunk| self.name_chunk(chunk, budget))
     }
 
@@ -156,10 +152,6 @@ impl Merger {
         let evicted = lock(&self.layouts.chunks).insert(key, chunk.clone(), chunk.bytes(), budget);
         drop(evicted);
         Ok(chunk)
-    }
-
-    fn cache_budget(&self) -> usize {
-        SPARE_BYTES + 2 * self.table.bytes()
     }
 
     /// The slow path: for a wild counter, a GPU profile, or counters that share no alignment.
@@ -201,7 +193,7 @@ impl Merger {
             }
         }
 
-        self.add_records(&profile.records, input)?;
+        self.add_records(&profile.records, input);
         profile.metadata.traces.kept.iter_mut().for_each(|trace| trace.weight = input.weight);
         Ok(Contribution { metadata: profile.metadata, ..contribution })
     }

@@ -161,7 +161,7 @@ impl LayoutSum {
             return;
         };
         crew.map(self.rows.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, rows)| {
-            self.table.add_to_rows(rows, &sum.heaviest.1, |index| {
+            self.table.add_sums(rows, &sum.heaviest.1, |index| {
                 self.record(&sum, piece * SLOTS_AT_ONCE + index)
             });
         });

@@ -20,6 +20,7 @@ use crate::write::{self, LprfWriter, Output};
 pub struct Merged {
     /// In ascending order of MD5, with the records of each name together.
     pub(super) records: RecordList,
+    pub(super) name_count: u64,
     pub(super) contextual: Option<ContextualProfile>,
     pub(super) metadata: Metadata,
     pub(super) features: Features,
@@ -158,7 +159,8 @@ impl IndexedOutput<'_> {
     /// The parts are encoded in parallel, in memory that does not grow with the profile, apart
     /// from 24 to 40 bytes for each record.
     pub fn write_to(&self, mut out: impl Write) -> Result<()> {
-        let Merged { records, metadata, .. } = self.merged;
-        self.merged.if_names_held(write::indexed::write(records, metadata, self.version, &mut out))
+        let Merged { records, name_count, metadata, .. } = self.merged;
+        let written = write::indexed::write(records, *name_count, metadata, self.version, &mut out);
+        self.merged.if_names_held(written)
     }
 }

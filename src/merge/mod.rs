@@ -47,6 +47,8 @@ use crate::read::{Source, lprf, text};
 /// fast as it maps, because its buffer stays in its cache and no other core has to be interrupted.
 const MAP_FROM_BYTES_ALONE: u64 = 8 << 20;
 const MAP_FROM_BYTES_IN_TEAM: u64 = 64 << 10;
+const LEAST_LENT_BYTES: usize = 1 << 20;
+const SPARE_CACHE_BYTES: usize = 8 << 20;
 
 /// Sums any number of profiles, of any formats and versions, into one.
 ///
@@ -215,6 +217,20 @@ impl Merger {
         self.purpose == Purpose::Merge
     }
 
+    /// The memory that each cache of layouts, names or shapes may fill.
+    fn cache_budget(&self) -> usize {
+        SPARE_CACHE_BYTES + 2 * self.table.bytes()
+    }
+
+    /// Whether to keep an input with this many bytes of records and names, in place of copying the
+    /// names. Only the team may, as it takes one input at a time.
+    fn wants_lender(&self, input: &Opened<'_>, bytes: usize) -> bool {
+        input.crew == Crew::Team
+            && bytes >= LEAST_LENT_BYTES
+            && bytes / 4 > self.table.bytes()
+            && !self.table.has_lender()
+    }
+
     fn check_sound(&self) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -235,10 +251,10 @@ impl Merger {
             Err(error) => return Err(error),
         };
 
-        if crew == Crew::Team && self.options.borrow_names {
-            self.borrow_names_from(&source);
-        }
         let opened = Opened { bytes: &source, name: &input.name, weight: input.weight.get(), crew };
+        if self.options.borrow_names {
+            self.borrow_names_from(&source, &opened);
+        }
         let Some(added) = self.add_source(&source, &opened).transpose() else {
             return Ok(Outcome::NeedsTeam);
         };
@@ -275,8 +291,8 @@ impl Merger {
             Format::Raw => self.add_raw(input),
             _ if input.should_wait_for_team(source.len()) => Ok(None),
             Format::Indexed => self.add_indexed(input).map(Some),
-            Format::Text => self.add_decoded(input, text::decode(source, input.crew)?).map(Some),
-            Format::Lprf => self.add_decoded(input, lprf::decode(source)?).map(Some),
+            Format::Text => Ok(Some(self.add_decoded(input, text::decode(source, input.crew)?))),
+            Format::Lprf => Ok(Some(self.add_decoded(input, lprf::decode(source)?))),
             Format::Contextual | Format::ContextualYaml => self.add_contextual(input).map(Some),
             other @ (Format::Sample | Format::RawMemProf) => Err(other.refuse("use llvm-profdata")),
         }

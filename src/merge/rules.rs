@@ -21,6 +21,11 @@ pub(super) fn add_counts(sums: &mut [Word], counts: &[Word], weight: u64) -> boo
     overflowed
 }
 
+/// What [`add_counts`] does with counts that are all zero.
+pub(super) fn add_zeros(sums: &mut [Word]) -> bool {
+    add_counts(sums, &vec![Word::ZERO; sums.len()], 1)
+}
+
 /// Pseudo records hold verdicts, which do not add up. Hot is the larger of the two marks.
 pub(super) fn keep_largest(kept: &mut [Word], counts: &[Word]) {
     kept.iter_mut().zip(counts).for_each(|(kept, count)| *kept = (*kept).max(*count));

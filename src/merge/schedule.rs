@@ -95,6 +95,14 @@ fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
     let add_alone = |input: &Input<'_>| {
         add(input, Crew::Alone, &mut lock(&buffers[rayon::current_thread_index().unwrap_or(0)]))
     };
+    // Where all are runs of one binary, the other threads would only wait for its layout.
+    let small = match small {
+        [(smallest, first), .., (largest, _)] if *smallest > largest / 8 * 7 => {
+            add(first, Crew::Team, &mut lock(&buffers[0]))?;
+            &small[1..]
+        }
+        _ => small,
+    };
     // Rayon gives each thread a range, so they work on different binaries where there are several.
     let regrown = small.par_iter().with_max_len(16).filter_map(|&(_, input)| {
         add_alone(input).map(|outcome| (outcome == Outcome::NeedsTeam).then_some(input)).transpose()

@@ -61,7 +61,7 @@ impl Tally {
     }
 
     pub fn finish(self, table: Finished, contexts: ContextualProfile) -> Merged {
-        let Findings { features, conflicts, names, filtered_names } = table.findings;
+        let Findings { features, conflicts, names, filtered_names, kept_names } = table.findings;
         let traces = self.traces.finish();
         let temporal = if traces.kept.is_empty() { Kind::default() } else { Kind::TEMPORAL };
         let metadata = Metadata {
@@ -74,6 +74,7 @@ impl Tally {
         let contextual = self.census.consensus().is_contextual.then_some(contexts);
         Merged {
             records: table.records,
+            name_count: kept_names,
             contextual,
             metadata,
             features,

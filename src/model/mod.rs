@@ -16,9 +16,9 @@ pub use summary::{Cutoff, Summary, SummaryBuilder};
 pub use values::{Sites, ValueCount, ValueKind};
 
 pub(crate) use metadata::Metadata;
-pub(crate) use name_hash::{name_hashes, slice_of};
+pub(crate) use name_hash::name_hashes;
 pub(crate) use record::MAX_COUNT;
-pub(crate) use store::{Extras, Lender, RecordList, RecordRef, RecordStore};
+pub(crate) use store::{Extras, RecordList, RecordRef, RecordStore};
 pub(crate) use summary::Summaries;
 pub(crate) use values::{PackedSites, SiteLists, Values};
 

@@ -17,12 +17,6 @@ pub fn name_hash(name: impl AsRef<[u8]>) -> u64 {
     u128::from_le_bytes(digest) as u64
 }
 
-/// Which of some equal slices of all hashes this one is in. Slices are in the order of the hashes.
-#[inline]
-pub(crate) fn slice_of(md5: u64, slices: usize) -> usize {
-    ((u128::from(md5) * slices as u128) >> 64) as usize
-}
-
 /// [`name_hash`] of each name, in order.
 ///
 /// One MD5 is a chain of dependent steps that no processor can overlap, so this runs a name in each

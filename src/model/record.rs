@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Sites, ValueKind, Values, Word};
+use crate::memory::prefetch;
 
 /// Where sums stop: the two larger values mark a [`Pseudo`] record.
 pub(crate) const MAX_COUNT: u64 = u64::MAX - 2;
@@ -85,6 +86,12 @@ impl<'a> Record<'a> {
     /// Whether any counter or bitmap byte is non-zero. Takes time in proportion to their number.
     pub fn ran(&self) -> bool {
         self.counters().iter().any(|count| count != 0) || self.bitmap.iter().any(|byte| byte != 0)
+    }
+
+    /// The processor fetches the rest of a long run by itself.
+    #[inline]
+    pub(crate) fn prefetch_counters(&self) {
+        prefetch(&self.counters[..self.counters.len().min(16)]);
     }
 }
 

@@ -1,8 +1,7 @@
 //! Records held in memory, in a few large allocations.
 
-use std::fmt::Debug;
-use std::ops::Deref;
-use std::sync::Arc;
+use bytes::Bytes;
+use zerocopy::FromZeros;
 
 use super::{Bitmap, Record, SiteLists, Values, Word};
 use crate::memory::prefetch;
@@ -20,13 +19,6 @@ impl Extras {
         self.bitmap.is_empty() && self.uniformity.is_empty() && self.sites.is_empty()
     }
 }
-
-/// Bytes that hold many names already, so that a store can point to those and copy nothing.
-pub(crate) type Lender = Arc<dyn Names>;
-
-pub(crate) trait Names: Deref<Target = [u8]> + Debug + Send + Sync {}
-
-impl<T: Deref<Target = [u8]> + Debug + Send + Sync> Names for T {}
 
 /// Marks a name's offset as one into the lender. No real offset has this bit.
 const LENT: usize = 1 << (usize::BITS - 1);
@@ -47,7 +39,8 @@ struct Row {
 pub(crate) struct RecordStore {
     rows: Vec<Row>,
     names: Vec<u8>,
-    lender: Option<Lender>,
+    /// Bytes that hold many of the names already, so that those need no copy.
+    lender: Bytes,
     counters: Vec<Word>,
     name_bytes: usize,
 }
@@ -63,15 +56,19 @@ impl RecordStore {
     }
 
     /// From now on, names that lie within `lender` are not copied. Only the first call counts.
-    pub fn borrow_from(&mut self, lender: &Lender) {
-        self.lender.get_or_insert_with(|| lender.clone());
+    pub fn borrow_from(&mut self, lender: &Bytes) {
+        if self.lender.is_empty() {
+            self.lender = lender.clone();
+        }
     }
 
-    pub fn lender(&self) -> Option<&Lender> {
-        self.lender.as_ref()
+    /// Empty if there is none.
+    pub fn lender(&self) -> &Bytes {
+        &self.lender
     }
 
     /// Appends a record with no extras, and returns its row.
+    #[inline]
     pub fn push(
         &mut self,
         name: &[u8],
@@ -79,9 +76,13 @@ impl RecordStore {
         hash: u64,
         counters: impl IntoIterator<Item = u64>,
     ) -> usize {
-        let lent = self.lender.as_ref().and_then(|lender| lender.element_offset(name.first()?));
-        let name_start = lent.map_or(self.names.len(), |offset| offset | LENT);
-        self.names.extend_from_slice(if lent.is_some() { &[] } else { name });
+        let name_start = match name.first().and_then(|first| self.lender.element_offset(first)) {
+            Some(offset) => offset | LENT,
+            None => {
+                self.names.extend_from_slice(name);
+                self.names.len() - name.len()
+            }
+        };
         self.name_bytes += name.len();
         self.counters.extend(counters.into_iter().map(Word::new));
         self.rows.push(Row {
@@ -108,10 +109,7 @@ impl RecordStore {
     #[inline(always)]
     pub fn get(&self, row: usize) -> Record<'_> {
         let Row { md5, hash, name_start, name_length, counters_end, ref extras } = self.rows[row];
-        let names: &[u8] = match &self.lender {
-            Some(lender) if name_start & LENT != 0 => lender,
-            _ => &self.names,
-        };
+        let names: &[u8] = if name_start & LENT != 0 { &self.lender } else { &self.names };
         let extras = extras.as_deref();
         Record {
             name: &names[name_start & !LENT..][..name_length],
@@ -158,7 +156,7 @@ impl RecordStore {
 }
 
 /// Where a record of a [`RecordList`] is. The MD5 is beside it so that sorting need not go there.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, FromZeros)]
 pub(crate) struct RecordRef {
     pub md5: u64,
     pub store: u32,
@@ -199,12 +197,17 @@ impl RecordList {
     ) -> Vec<Record<'_>> {
         refs.clone().for_each(|at| self.stores[at.store as usize].prefetch_row(at.row as usize));
         let fetch = |record: &Record<'_>| {
-            prefetch(&record.counters[..record.counters.len().min(16)]);
+            record.prefetch_counters();
             if with_names {
                 prefetch(record.name);
             }
         };
         refs.map(|at| self.get(at)).inspect(fetch).collect()
+    }
+
+    /// Runs of records, each worth a thread's while.
+    pub fn pieces(&self) -> impl Iterator<Item = &[RecordRef]> {
+        self.refs.chunks(2048)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> {

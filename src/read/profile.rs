@@ -55,8 +55,6 @@ pub(crate) enum Piece<'a> {
     Decoded(&'a RecordList, &'a [RecordRef]),
 }
 
-const RECORDS_IN_PIECE: usize = 2048;
-
 impl Profile<'static> {
     /// Maps a file and tells its format from its content.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -222,8 +220,8 @@ impl<'a> Piece<'a> {
         profile.stretches().into_iter().map(Self::Indexed).collect()
     }
 
-    pub fn of_list(list: &'a RecordList) -> Vec<Self> {
-        list.refs.chunks(RECORDS_IN_PIECE).map(|refs| Self::Decoded(list, refs)).collect()
+    fn of_list(list: &'a RecordList) -> Vec<Self> {
+        list.pieces().map(|refs| Self::Decoded(list, refs)).collect()
     }
 
     pub fn records(&self) -> Result<Vec<Record<'a>>> {

@@ -7,6 +7,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use memmap2::Mmap;
 
 use crate::error::{Error, ErrorKind, InFile, Result};
@@ -22,15 +23,15 @@ use crate::format::Format;
 /// program. Where that can happen, use [`read`](Self::read).
 #[derive(Debug)]
 pub struct Source<'a> {
-    bytes: Bytes<'a>,
+    content: Content<'a>,
     name: Option<Arc<Path>>,
     /// The regular file that the bytes came from, and its state before they were read.
     origin: Option<(File, Metadata)>,
 }
 
 #[derive(Debug)]
-enum Bytes<'a> {
-    Mapped(Arc<Mmap>),
+enum Content<'a> {
+    Mapped(Bytes),
     Memory(Cow<'a, [u8]>),
 }
 
@@ -49,7 +50,7 @@ impl Source<'static> {
 impl<'a> Source<'a> {
     /// Bytes that are in memory already, borrowed or owned.
     pub fn from_bytes(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { bytes: Bytes::Memory(bytes.into()), name: None, origin: None }
+        Self { content: Content::Memory(bytes.into()), name: None, origin: None }
     }
 
     /// Sets the name that errors give.
@@ -69,21 +70,21 @@ impl<'a> Source<'a> {
             if !metadata.is_file() {
                 let mut bytes = Vec::new();
                 (&file).read_to_end(&mut bytes)?;
-                return Ok((Bytes::Memory(bytes.into()), None));
+                return Ok((Content::Memory(bytes.into()), None));
             }
-            let bytes = match buffer {
-                _ if metadata.len() >= map_from => Bytes::Mapped(map(&file)?.into()),
-                Some(buffer) => Bytes::Memory(read_into(buffer, &file, metadata.len())?.into()),
+            let content = match buffer {
+                _ if metadata.len() >= map_from => Content::Mapped(Bytes::from_owner(map(&file)?)),
+                Some(buffer) => Content::Memory(read_into(buffer, &file, metadata.len())?.into()),
                 None => {
                     let mut bytes = Vec::new();
                     read_into(&mut bytes, &file, metadata.len())?;
-                    Bytes::Memory(bytes.into())
+                    Content::Memory(bytes.into())
                 }
             };
-            Ok((bytes, Some((file, metadata))))
+            Ok((content, Some((file, metadata))))
         };
-        let (bytes, origin) = load().in_file(&path)?;
-        Ok(Self { bytes, name: Some(path), origin })
+        let (content, origin) = load().in_file(&path)?;
+        Ok(Self { content, name: Some(path), origin })
     }
 
     /// The path, or the name that [`named`](Self::named) gave.
@@ -106,13 +107,17 @@ impl<'a> Source<'a> {
         self.blame(if unchanged { Ok(()) } else { Err(ErrorKind::Changed.into()) })
     }
 
-    /// A second handle on the same map, if the file is mapped.
-    pub(crate) fn share_map(&self) -> Option<Source<'static>> {
-        let (Bytes::Mapped(map), Some((file, metadata))) = (&self.bytes, &self.origin) else {
+    /// The map, if the file is mapped, and a second source that can tell later whether it changed.
+    pub(crate) fn share_map(&self) -> Option<(Bytes, Source<'static>)> {
+        let (Content::Mapped(map), Some((file, metadata))) = (&self.content, &self.origin) else {
             return None;
         };
-        let origin = Some((file.try_clone().ok()?, metadata.clone()));
-        Some(Source { bytes: Bytes::Mapped(map.clone()), name: self.name.clone(), origin })
+        let watcher = Source {
+            name: self.name.clone(),
+            origin: Some((file.try_clone().ok()?, metadata.clone())),
+            ..Source::from_bytes(&[])
+        };
+        Some((map.clone(), watcher))
     }
 
     pub(crate) fn metadata(&self) -> Option<&Metadata> {
@@ -134,9 +139,9 @@ impl Deref for Source<'_> {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        match &self.bytes {
-            Bytes::Mapped(map) => map,
-            Bytes::Memory(bytes) => bytes,
+        match &self.content {
+            Content::Mapped(map) => map,
+            Content::Memory(bytes) => bytes,
         }
     }
 }
@@ -155,8 +160,7 @@ fn map(file: &File) -> io::Result<Mmap> {
 fn read_into<'a>(buffer: &'a mut Vec<u8>, mut file: &File, length: u64) -> Result<&'a [u8]> {
     let length = usize::try_from(length).unwrap_or(usize::MAX);
     if length > buffer.len() {
-        buffer.clear();
-        buffer.try_reserve_exact(length).map_err(io::Error::from)?;
+        buffer.try_reserve(length - buffer.len()).map_err(io::Error::from)?;
         buffer.resize(length, 0);
     }
     match file.read_exact(&mut buffer[..length]) {

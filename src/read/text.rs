@@ -1,9 +1,9 @@
 //! Reading text profiles.
 
 use std::fmt::Display;
-use std::sync::Arc;
 
 use bstr::ByteSlice;
+use bytes::Bytes;
 use memchr::memmem;
 
 use super::Decoded;
@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::text::{self, Lines, parse_decimal, parse_prefixed};
 use crate::limits;
 use crate::model::{
-    Extras, Kind, Lender, RecordList, RecordStore, SiteLists, Trace, Traces, ValueCount, ValueKind,
+    Extras, Kind, RecordList, RecordStore, SiteLists, Trace, Traces, ValueCount, ValueKind,
     name_hash, name_hashes,
 };
 use crate::printable::Printable;
@@ -21,7 +21,7 @@ use crate::printable::Printable;
 const PART_BYTES: usize = 1 << 20;
 
 pub(crate) fn decode(file: &[u8], crew: Crew) -> Result<Decoded> {
-    let text: Lender = Arc::new(text::decode_all(file)?);
+    let text = Bytes::from(text::decode_all(file)?);
     let mut profile = Decoded::default();
     let mut parser = Parser::new(&text, &text);
     parser.header(&mut profile)?;
@@ -121,7 +121,7 @@ impl<'a> Parser<'a> {
         Ok(Traces { kept: (0..count).map(read_trace).collect::<Result<_>>()?, seen })
     }
 
-    fn records(mut self, lender: &Lender) -> Result<Part<'a>> {
+    fn records(mut self, lender: &Bytes) -> Result<Part<'a>> {
         let (mut part, mut counters) = (Part::default(), Vec::new());
         part.store.borrow_from(lender);
         while self.peek().is_some() {

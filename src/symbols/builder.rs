@@ -7,7 +7,7 @@ use super::{Section, Span, SymbolTable};
 use crate::crew::Crew;
 use crate::error::Result;
 use crate::format::Cursor;
-use crate::format::names::{self, NameChunk};
+use crate::format::names::{self, LooseNames, NameChunk};
 
 /// Gathers names and addresses in any order, for [`build`](Self::build) to sort.
 ///
@@ -22,8 +22,7 @@ use crate::format::names::{self, NameChunk};
 #[derive(Debug, Clone, Default)]
 pub struct SymbolTableBuilder {
     chunks: Vec<Arc<NameChunk>>,
-    /// Names given one by one wait here, to be hashed together.
-    loose: NameChunk,
+    loose: LooseNames,
     section: Section,
     functions: Vec<Span>,
     vtables: Vec<Span>,

@@ -5,14 +5,15 @@ mod builder;
 
 use std::sync::Arc;
 
+use zerocopy::FromZeros;
+
 pub use builder::SymbolTableBuilder;
 
 pub(crate) use addresses::{AddressMap, Span};
 
 use crate::error::Result;
 use crate::format::names::NameChunk;
-use crate::memory::Grouped;
-use crate::model::slice_of;
+use crate::grouped::Grouped;
 
 /// A sorted table from [`name_hash`](crate::name_hash) to name, answered by binary search.
 ///
@@ -20,7 +21,7 @@ use crate::model::slice_of;
 /// vtables, and the GUIDs of contextual profiles. It exists only sorted: names are gathered in a
 /// [`SymbolTableBuilder`], which answers nothing.
 ///
-/// Building takes linear time, and about 35 bytes for each name besides the name itself.
+/// Building takes linear time, and about 36 bytes for each name besides the name itself.
 ///
 /// ```
 /// use profdb::{SymbolTable, name_hash};
@@ -41,7 +42,7 @@ pub struct SymbolTable {
     vtables: AddressMap,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, FromZeros)]
 struct Entry {
     md5: u64,
     chunk: u32,
@@ -54,8 +55,6 @@ struct Section {
     address: u64,
     bytes: Vec<u8>,
 }
-
-const ENTRIES_PER_SLICE: usize = 4;
 
 impl SymbolTable {
     /// The names in a names section, compressed or not, that is loaded at `address`.
@@ -70,28 +69,23 @@ impl SymbolTable {
     /// A table that may list a name several times. Finding out would mean reading every such name,
     /// which a reader that only looks names up can do without.
     pub(crate) fn from_chunks(chunks: Vec<Arc<NameChunk>>) -> Self {
-        let slices =
-            chunks.iter().map(|chunk| chunk.hashes().len()).sum::<usize>() / ENTRIES_PER_SLICE + 1;
+        let count = chunks.iter().map(|chunk| chunk.hashes().len()).sum();
         let entries = (0..).zip(&chunks).flat_map(|(chunk, names)| {
-            (0..)
-                .zip(names.hashes())
-                .map(move |(index, &md5)| (slice_of(md5, slices), Entry { md5, chunk, index }))
+            (0..).zip(names.hashes()).map(move |(index, &md5)| Entry { md5, chunk, index })
         });
-        let mut entries = Grouped::new(entries, slices);
-        entries.groups_mut().for_each(|slice| slice.sort_unstable_by_key(|entry| entry.md5));
+        let entries = Grouped::by_hash(entries, count, |entry| entry.md5);
         Self { chunks, entries, ..Self::default() }
     }
 
     /// Leaves one entry for each name, and sorts the names that share a hash.
     fn without_repeats(mut self) -> Self {
-        let (mut entries, slices) = (std::mem::take(&mut self.entries.items), self.entries.keys());
+        let mut entries = std::mem::take(&mut self.entries).items;
         let name = |entry: &Entry| entry.name(&self.chunks);
         entries
             .chunk_by_mut(|a, b| a.md5 == b.md5)
             .for_each(|equals| equals.sort_unstable_by_key(name));
         entries.dedup_by(|a, b| a.md5 == b.md5 && name(a) == name(b));
-        self.entries =
-            Grouped::new(entries.iter().map(|&entry| (slice_of(entry.md5, slices), entry)), slices);
+        self.entries = Grouped::by_hash(entries.iter().copied(), entries.len(), |entry| entry.md5);
         self
     }
 
@@ -114,7 +108,7 @@ impl SymbolTable {
     /// Every name with this hash, in byte order. Two are possible, though very rare.
     #[inline]
     pub fn names(&self, md5: u64) -> impl Iterator<Item = &[u8]> {
-        let near = self.entries.get(slice_of(md5, self.entries.keys()));
+        let near = self.entries.near(md5);
         let from = &near[near.partition_point(|entry| entry.md5 < md5)..];
         from.iter().take_while(move |entry| entry.md5 == md5).map(|entry| entry.name(&self.chunks))
     }

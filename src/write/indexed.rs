@@ -1,5 +1,6 @@
 //! Writing indexed profiles: size every bucket, then encode them in parallel.
 
+use std::hint::select_unpredictable;
 use std::io::Write;
 
 use zerocopy::IntoBytes;
@@ -11,51 +12,45 @@ use crate::format::indexed::{
     self, DirectoryHeader, Header, ItemHeader, SUMMARY_FIELDS, Section, since,
 };
 use crate::format::{names, padding, value_block};
+use crate::grouped::Grouped;
 use crate::limits;
-use crate::memory::Grouped;
+use crate::memory::zeroed;
 use crate::model::{
     Kind, Metadata, Record, RecordList, RecordRef, Summaries, Summary, ValueKind, Word,
 };
 
 /// A few hundred names.
 const BUCKETS_IN_PIECE: usize = 512;
+/// Fewer records are not worth a thread for sorting them into pieces.
+const LEAST_RECORDS_IN_RUN: usize = 1 << 15;
 
-/// `records` has those of each name together.
+/// `records` has `names` names, and those of each name together.
 pub(crate) fn write(
     records: &RecordList,
+    names: u64,
     metadata: &Metadata,
     version: u32,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let names = records.refs.chunk_by(|a, b| records.same_name(a, b)).count() as u64;
     let buckets = indexed::bucket_count(names);
-    let encoder = Encoder { records, version, bucket_mask: buckets - 1 };
-    let by_piece = records.refs.iter().map(|at| (encoder.bucket(at.md5) / BUCKETS_IN_PIECE, *at));
-    let mut order = Grouped::new(by_piece, (buckets as usize).div_ceil(BUCKETS_IN_PIECE));
-
-    let mut directory = vec![Word::ZERO; buckets as usize];
-    let work = order.groups_mut().zip(directory.chunks_mut(BUCKETS_IN_PIECE)).collect();
+    let encoder = Encoder::new(records, buckets as usize, version);
+    let mut directory = zeroed(buckets as usize);
     let summaries = Crew::Team.try_fold(
-        work,
+        directory.chunks_mut(BUCKETS_IN_PIECE).enumerate().collect(),
         |summaries, (piece, sizes)| encoder.measure(piece, sizes, summaries),
         Summaries::join,
     )?;
 
-    let kind = if version >= since::TRACES {
-        metadata.kind
-    } else {
-        metadata.kind.without(Kind::TEMPORAL)
-    };
+    let no_room = if version >= since::TRACES { Kind::default() } else { Kind::TEMPORAL };
+    let kind = metadata.kind.without(no_room);
     let summaries = encode_summaries(summaries, kind);
     let section_count = Section::count_in(version);
-    let mut offset = (size_of::<Header>() + 8 * section_count + size_of_val(&summaries[..])) as u64;
-    for bucket in directory.iter_mut().filter(|size| **size != 0) {
-        (*bucket, offset) = (Word::new(offset), offset + bucket.get());
-    }
-    let directory_offset = offset.next_multiple_of(8);
-    let directory_end =
-        directory_offset + (size_of::<DirectoryHeader>() + size_of_val(&directory[..])) as u64;
-    let (sections, section_offsets) = encode_sections(metadata, kind, version, directory_end)?;
+    let buckets_start = size_of::<Header>() + 8 * section_count + size_of_val(&summaries[..]);
+    let buckets_end = sizes_to_offsets(&mut directory, buckets_start as u64);
+    let directory_offset = buckets_end.next_multiple_of(8);
+    let directory_size = size_of::<DirectoryHeader>() + size_of_val(&directory[..]);
+    let (sections, section_offsets) =
+        encode_sections(metadata, kind, version, directory_offset + directory_size as u64)?;
 
     let header = Header {
         magic: indexed::MAGIC,
@@ -64,92 +59,120 @@ pub(crate) fn write(
         hash_type: Word::ZERO,
         directory_offset: directory_offset.into(),
     };
-    out.write_all(
-        &[header.as_bytes(), section_offsets[..section_count].as_bytes(), summaries.as_bytes()]
-            .concat(),
-    )?;
-    let pieces = Vec::from_iter(order.groups_mut());
-    write_in_order(out, &pieces, |piece, buffer| {
-        for bucket in encoder.buckets(&records.fetch(piece.iter(), true)) {
-            encoder.put_bucket(bucket, &mut |bytes| buffer.extend_from_slice(bytes));
-        }
+    let offsets = &section_offsets[..section_count];
+    out.write_all(&[header.as_bytes(), offsets.as_bytes(), summaries.as_bytes()].concat())?;
+    let pieces = Vec::from_iter(0..directory.len().div_ceil(BUCKETS_IN_PIECE));
+    write_in_order(out, &pieces, |&piece, buffer| {
+        encoder.put_piece(piece, buffer);
         Ok(())
     })?;
-    out.write_all(
-        &[
-            padding(offset),
-            DirectoryHeader { buckets: buckets.into(), names: names.into() }.as_bytes(),
-        ]
-        .concat(),
-    )?;
+    let directory_header = DirectoryHeader { buckets: buckets.into(), names: names.into() };
+    out.write_all(&[padding(buckets_end), directory_header.as_bytes()].concat())?;
     out.write_all(directory.as_bytes())?;
     Ok(out.write_all(&sections)?)
 }
 
-struct Encoder<'a> {
-    records: &'a RecordList,
-    version: u32,
-    bucket_mask: u64,
+/// An empty bucket keeps its 0. Returns where the last one ends.
+fn sizes_to_offsets(directory: &mut [Word], start: u64) -> u64 {
+    directory.iter_mut().fold(start, |offset, entry| {
+        let size = entry.get();
+        // No processor can guess which buckets are empty.
+        entry.set(select_unpredictable(size == 0, 0, offset));
+        offset + size
+    })
 }
 
-impl Encoder<'_> {
-    fn bucket(&self, md5: u64) -> usize {
-        (md5 & self.bucket_mask) as usize
+struct Encoder<'a> {
+    records: &'a RecordList,
+    /// The records in consecutive runs, each grouped by piece.
+    runs: Vec<Grouped<RecordRef>>,
+    buckets: usize,
+    version: u32,
+}
+
+impl<'a> Encoder<'a> {
+    fn new(records: &'a RecordList, buckets: usize, version: u32) -> Self {
+        let mut encoder = Self { records, runs: Vec::new(), buckets, version };
+        let share = records.refs.len().div_ceil(rayon::current_num_threads());
+        encoder.runs =
+            Crew::Team.map(records.refs.chunks(share.max(LEAST_RECORDS_IN_RUN)), |run| {
+                let by_piece =
+                    run.iter().map(|at| (encoder.bucket(at.md5) / BUCKETS_IN_PIECE, *at));
+                Grouped::new(by_piece, buckets.div_ceil(BUCKETS_IN_PIECE))
+            });
+        encoder
     }
 
-    fn buckets<'r, 'a>(&self, records: &'r [Record<'a>]) -> impl Iterator<Item = &'r [Record<'a>]> {
+    fn bucket(&self, md5: u64) -> usize {
+        md5 as usize & (self.buckets - 1)
+    }
+
+    /// The records of a piece, in the order of their buckets.
+    fn fetch(&self, piece: usize, with_names: bool) -> Vec<Record<'a>> {
+        let refs = self.runs.iter().flat_map(|run| run.get(piece));
+        let by_bucket = refs.map(|at| (self.bucket(at.md5) % BUCKETS_IN_PIECE, *at));
+        self.records.fetch(Grouped::new(by_bucket, BUCKETS_IN_PIECE).items.iter(), with_names)
+    }
+
+    fn buckets<'r>(&self, records: &'r [Record<'a>]) -> impl Iterator<Item = &'r [Record<'a>]> {
         records.chunk_by(|a, b| self.bucket(a.md5) == self.bucket(b.md5))
     }
 
-    /// Sorts a piece by bucket, puts the size of each in its place in `sizes`, and counts its records.
-    fn measure(
-        &self,
-        piece: &mut [RecordRef],
-        sizes: &mut [Word],
-        summaries: &mut Summaries,
-    ) -> Result<()> {
-        let by_bucket = piece.iter().map(|at| (self.bucket(at.md5) % BUCKETS_IN_PIECE, *at));
-        let sorted = Grouped::new(by_bucket, sizes.len()).items;
-        piece.copy_from_slice(&sorted);
-        let records = self.records.fetch(piece.iter(), false);
-        for bucket in self.buckets(&records) {
-            let mut size = 0;
-            let names = self.put_bucket(bucket, &mut |bytes| size += bytes.len() as u64);
-            Error::check_limit("names in one bucket", names as u64, limits::NAMES_IN_BUCKET)?;
+    /// Puts the size of each of a piece's buckets in `sizes`, and counts its records.
+    fn measure(&self, piece: usize, sizes: &mut [Word], summaries: &mut Summaries) -> Result<()> {
+        for bucket in self.buckets(&self.fetch(piece, false)) {
+            let (mut names, mut size) = (0, size_of::<u16>() as u64);
+            for function in functions(bucket) {
+                names += 1;
+                size += (size_of::<ItemHeader>() + function[0].name.len()) as u64;
+                for record in function {
+                    size += self.measure_record(record)?;
+                    summaries.add(record);
+                }
+            }
+            Error::check_limit("names in one bucket", names, limits::NAMES_IN_BUCKET)?;
             sizes[self.bucket(bucket[0].md5) % BUCKETS_IN_PIECE].set(size);
-        }
-        for record in &records {
-            let block = value_block::size(record.values, self.value_kinds());
-            Error::check_limit("bytes of values in one record", block as u64, u32::MAX.into())?;
-            summaries.add(record);
         }
         Ok(())
     }
 
-    /// Gives `put` the bytes of a bucket, piece by piece. Returns its number of names.
     #[inline]
-    fn put_bucket(&self, bucket: &[Record<'_>], put: &mut impl FnMut(&[u8])) -> usize {
-        let functions = || bucket.chunk_by(|a, b| a.md5 == b.md5 && a.name == b.name);
-        let count = functions().count();
-        put(&(count as u16).to_le_bytes());
-        for records in functions() {
-            let mut records_length = 0;
-            records.iter().for_each(|record| {
-                self.put_record(record, &mut |bytes| records_length += bytes.len() as u64)
-            });
+    fn measure_record(&self, record: &Record<'_>) -> Result<u64> {
+        let mut size = value_block::size(record.values, self.value_kinds()) as u64;
+        Error::check_limit("bytes of values in one record", size, u32::MAX.into())?;
+        self.put_before_values(record, &mut |bytes| size += bytes.len() as u64);
+        Ok(size)
+    }
 
-            let Record { name, md5, .. } = records[0];
-            let name_length = (name.len() as u64).into();
-            put(ItemHeader { md5: md5.into(), name_length, records_length: records_length.into() }
-                .as_bytes());
-            put(name);
-            records.iter().for_each(|record| self.put_record(record, put));
+    fn put_piece(&self, piece: usize, out: &mut Vec<u8>) {
+        for bucket in self.buckets(&self.fetch(piece, true)) {
+            out.extend((functions(bucket).count() as u16).to_le_bytes());
+            functions(bucket).for_each(|function| self.put_function(function, out));
         }
-        count
+    }
+
+    #[inline]
+    fn put_function(&self, records: &[Record<'_>], out: &mut Vec<u8>) {
+        let Record { name, md5, .. } = records[0];
+        let header_start = out.len();
+        out.extend_from_slice(&[0; size_of::<ItemHeader>()]);
+        out.extend_from_slice(name);
+        let records_start = out.len();
+        for record in records {
+            let mut put = |bytes: &[u8]| out.extend_from_slice(bytes);
+            self.put_before_values(record, &mut put);
+            value_block::encode(record.values, self.value_kinds(), put);
+        }
+        let header = ItemHeader {
+            md5: md5.into(),
+            name_length: (name.len() as u64).into(),
+            records_length: ((out.len() - records_start) as u64).into(),
+        };
+        out[header_start..][..size_of::<ItemHeader>()].copy_from_slice(header.as_bytes());
     }
 
     #[inline(always)]
-    fn put_record(&self, record: &Record<'_>, put: &mut impl FnMut(&[u8])) {
+    fn put_before_values(&self, record: &Record<'_>, put: &mut impl FnMut(&[u8])) {
         put([record.hash, record.counters.len() as u64].map(Word::new).as_bytes());
         put(record.counters.as_bytes());
         if self.version >= since::BITMAPS {
@@ -165,7 +188,6 @@ impl Encoder<'_> {
         if self.version >= since::UNIFORMITY {
             put_sized(record.uniformity, put);
         }
-        value_block::encode(record.values, self.value_kinds(), put);
     }
 
     /// One group of vtable sites would make LLVM 18 reject the whole function.
@@ -175,6 +197,11 @@ impl Encoder<'_> {
             false => &[ValueKind::IndirectCall, ValueKind::MemOpSize],
         }
     }
+}
+
+/// The records of each name in turn.
+fn functions<'r, 'a>(records: &'r [Record<'a>]) -> impl Iterator<Item = &'r [Record<'a>]> {
+    records.chunk_by(|a, b| a.md5 == b.md5 && a.name == b.name)
 }
 
 /// A length, the bytes, and padding.
@@ -253,7 +280,8 @@ mod tests {
         let write_names = |count: u64| {
             let mut store = RecordStore::default();
             (0..count).for_each(|number| _ = store.push(b"f", number << 32, 0, [1]));
-            write(&RecordList::of_all(vec![store]), &Metadata::default(), 12, &mut std::io::sink())
+            let records = RecordList::of_all(vec![store]);
+            write(&records, count, &Metadata::default(), 12, &mut std::io::sink())
         };
         assert!(write_names(limits::NAMES_IN_BUCKET).is_ok());
         assert!(matches!(

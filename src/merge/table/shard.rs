@@ -1,16 +1,16 @@
 //! The records whose MD5s fall in one slice of the range.
 
-use std::cmp::Reverse;
 use std::hash::BuildHasher;
+use std::iter::repeat_n;
 use std::path::Path;
 use std::sync::Arc;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
-use super::{Findings, Key};
-use crate::memory::{Grouped, prefetch};
+use super::Key;
+use crate::memory::prefetch;
 use crate::merge::{Conflict, ConflictKind, rules};
-use crate::model::{Record, RecordStore, ValueKind, slice_of};
+use crate::model::{MAX_COUNT, Record, RecordStore};
 
 /// How many records have their memory fetched together.
 pub(super) const BATCH: usize = 32;
@@ -20,8 +20,10 @@ pub(super) struct Shard {
     pub store: RecordStore,
     /// One for each row of the store.
     states: Vec<State>,
-    /// By name and function hash, so that rows which differ only in shape meet.
-    index: HashTable<Indexed>,
+    /// The first row to have some low 32 bits of MD5 is listed under those. Indexed profiles are in
+    /// the order of the same bits, so their records go through the index from front to back. Later
+    /// rows are listed under a keyed hash, or the many versions of one function would pile up.
+    index: HashTable<Entry>,
     hasher: DefaultHashBuilder,
     conflicts: HashMap<(u32, ConflictKind), Arc<Path>>,
 }
@@ -31,13 +33,15 @@ struct State {
     /// A row that was reserved for an input which then proved damaged never gets any.
     has_counts: bool,
     is_pseudo: bool,
-    /// Another row has the same name and hash.
-    has_rival: bool,
+    /// Another row has the same low bits of MD5.
+    has_neighbour: bool,
+    /// A lone record passed unchanged, with a count that no sum may reach.
+    is_past_ceiling: bool,
 }
 
 /// A row, with enough of its hash for the index to grow without visiting it.
 #[derive(Debug, Clone, Copy)]
-struct Indexed {
+struct Entry {
     hash: u32,
     row: u32,
 }
@@ -57,56 +61,79 @@ impl Shard {
         self.store.expect(rows);
     }
 
-    /// Fetches what looking up some (MD5, function hash) pairs will read. One at a time, each would
-    /// wait for the index, then for the row, and then for the name.
+    /// Fetches what looking up a batch of names will read. One at a time, each would wait for the
+    /// index, then for the row, and then for the name.
     #[inline]
-    pub fn prefetch(&self, keys: impl Iterator<Item = (u64, u64)>) {
+    pub fn prefetch_namesakes(&self, md5s: impl Iterator<Item = u64>) {
         let mut rows = [None; BATCH];
-        for (row, (md5, hash)) in rows.iter_mut().zip(keys) {
-            let hash = self.hash(md5, hash);
-            *row = self
-                .index
-                .find(widen(hash), |entry| entry.hash == hash)
-                .map(|entry| entry.row as usize);
-            row.inspect(|&row| self.store.prefetch_row(row));
+        for (row, md5) in rows.iter_mut().zip(md5s) {
+            *row = self.first_row(md5).inspect(|&row| self.store.prefetch_row(row as usize));
         }
-        rows.into_iter().flatten().for_each(|row| prefetch(self.store.get(row).name));
+        rows.into_iter().flatten().for_each(|row| prefetch(self.store.get(row as usize).name));
+    }
+
+    /// The same for adding to a batch of rows.
+    #[inline]
+    pub fn prefetch_counters(&self, rows: impl Iterator<Item = u32> + Clone) {
+        rows.clone().for_each(|row| self.store.prefetch_row(row as usize));
+        rows.for_each(|row| self.store.get(row as usize).prefetch_counters());
+    }
+
+    #[inline]
+    pub fn find(&self, key: &Key<'_>) -> Option<u32> {
+        self.find_namesake(key, |row| {
+            self.store.counter_count(row as usize) == key.counter_count
+                && self.states[row as usize].is_pseudo == key.is_pseudo
+        })
     }
 
     /// Finds or makes the row of `key`.
     #[inline]
-    pub fn row(&mut self, key: &Key<'_>) -> u32 {
-        self.find(key).unwrap_or_else(|has_rival| self.insert(key, has_rival))
+    pub fn reserve(&mut self, key: &Key<'_>) -> u32 {
+        let Some(neighbour) = self.first_row(key.md5) else {
+            return self.insert(key, key.md5 as u32);
+        };
+        self.find(key).unwrap_or_else(|| {
+            let row = self.insert(key, self.keyed_hash(key));
+            self.states[row as usize].has_neighbour = true;
+            self.states[neighbour as usize].has_neighbour = true;
+            row
+        })
     }
 
     #[inline]
-    pub fn add_record(&mut self, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
-        let key = Key::of(record);
-        let row = self.row(&key);
-        // A lone record of weight 1 passes unchanged, even with counts that no sum may reach.
-        let is_verbatim = key.is_pseudo || (weight == 1 && !self.states[row as usize].has_counts);
-        if is_verbatim {
+    pub fn add_record(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
+        let state = &mut self.states[row as usize];
+        let weight = if state.is_pseudo { 1 } else { weight };
+        if state.is_pseudo || (weight == 1 && !state.has_counts) {
+            state.is_past_ceiling = !state.is_pseudo && record.counters().max() > MAX_COUNT;
             rules::keep_largest(self.store.counters_mut(row as usize), record.counters);
-        } else {
-            self.add_counts(row, record, weight, input);
+        } else if rules::add_counts(self.store.counters_mut(row as usize), record.counters, weight)
+        {
+            self.report(row, ConflictKind::Overflow, input);
         }
-        self.add_rest(row, record, if key.is_pseudo { 1 } else { weight }, input);
+        self.add_rest(row, record, weight, input);
     }
 
     /// Adds the sum of many runs, whose counters may have grown to look like a pseudo record's.
     #[inline]
-    pub fn add_sum(&mut self, row: u32, record: &Record<'_>, input: &Arc<Path>) {
-        // Most functions never ran, and then a new row need not even be fetched.
-        if self.states[row as usize].has_counts || record.counters().iter().any(|count| count != 0)
-        {
-            self.add_counts(row, record, 1, input);
+    pub fn add_sum(&mut self, row: u32, sum: &Record<'_>, input: &Arc<Path>) {
+        // Most functions never ran, and then the row need not even be fetched.
+        let overflowed = if sum.counters().iter().any(|count| count != 0) {
+            rules::add_counts(self.store.counters_mut(row as usize), sum.counters, 1)
+        } else {
+            self.states[row as usize].is_past_ceiling
+                && rules::add_zeros(self.store.counters_mut(row as usize))
+        };
+        if overflowed {
+            self.report(row, ConflictKind::Overflow, input);
         }
-        self.add_rest(row, record, 1, input);
+        self.add_rest(row, sum, 1, input);
     }
 
     pub fn subtract(&mut self, record: &Record<'_>) {
         let key = Key::of(record);
-        if let Some(row) = self.find(&key).ok().filter(|_| !key.is_pseudo) {
+        if let Some(row) = self.find(&key).filter(|_| !key.is_pseudo) {
             rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
             if rules::has_extras(record) {
                 rules::subtract_extras(self.store.extras_mut(row as usize), record);
@@ -114,146 +141,86 @@ impl Shard {
         }
     }
 
-    /// The store, and the MD5 and row of each record to write, in order.
-    pub fn finish(
-        mut self,
-        sparse: bool,
-        keep: &dyn Fn(&[u8]) -> bool,
-    ) -> (RecordStore, Vec<(u64, u32)>, Findings) {
-        for extras in self.store.all_extras_mut() {
-            ValueKind::ALL
-                .iter()
-                .for_each(|&kind| extras.sites.of(kind).iter_mut().for_each(rules::finish_site));
-        }
-        let record = |row: u32| self.store.get(row as usize);
-        let mut findings = Findings::default();
-        let filled = (0..).zip(&self.states).filter(|(_, state)| state.has_counts);
-        let rows = Vec::from_iter(filled.map(|(row, _)| {
-            findings.features.note(&record(row));
-            (record(row).md5, row)
-        }));
+    /// Each row that has been added to, and whether it is surely the only one with its MD5.
+    pub fn filled_rows(&self) -> impl Iterator<Item = (u32, bool)> {
+        let rows = (0..).zip(&self.states);
+        rows.filter(|(_, state)| state.has_counts).map(|(row, state)| (row, !state.has_neighbour))
+    }
 
-        let mut rows = sorted_by_md5(&rows);
-        for equals in rows.chunk_by_mut(|a, b| a.0 == b.0).filter(|equals| equals.len() > 1) {
-            equals.sort_by_cached_key(|&(_, row)| precedence(record(row)));
-        }
-        let mut kept = Vec::new();
-        for function in rows.chunk_by(|a, b| a.0 == b.0 && record(a.1).name == record(b.1).name) {
-            findings.names += 1;
-            if !keep(record(function[0].1).name) {
-                findings.filtered_names += 1;
-            } else if !sparse || function.iter().any(|&(_, row)| record(row).ran()) {
-                kept.extend_from_slice(function);
-            }
-        }
-
-        let conflicts = self.conflicts.drain();
-        findings.conflicts.extend(conflicts.map(|((row, kind), input)| Conflict {
-            function: record(row).name.to_vec(),
+    pub fn conflicts(&self) -> impl Iterator<Item = Conflict> {
+        self.conflicts.iter().map(|(&(row, kind), input)| Conflict {
+            function: self.store.get(row as usize).name.to_vec(),
             kind,
-            input,
-        }));
-        (self.store, kept, findings)
+            input: input.clone(),
+        })
+    }
+
+    /// The row that is listed under the low bits of `md5`.
+    #[inline]
+    fn first_row(&self, md5: u64) -> Option<u32> {
+        let hash = md5 as u32;
+        self.index.find(widen(hash), |entry| entry.hash == hash).map(|entry| entry.row)
     }
 
     #[inline]
-    fn hash(&self, md5: u64, hash: u64) -> u32 {
-        self.hasher.hash_one((md5, hash)) as u32
+    fn keyed_hash(&self, key: &Key<'_>) -> u32 {
+        self.hasher.hash_one((key.md5, key.hash)) as u32
     }
 
-    /// The rows with the name and function hash of `key`.
+    /// A row that has the name and function hash of `key`, and that `is_wanted`.
     #[inline]
-    fn namesakes(&self, key: &Key<'_>) -> impl Iterator<Item = u32> {
-        let hash = self.hash(key.md5, key.hash);
-        self.index
-            .iter_hash(widen(hash))
-            .filter(move |entry| entry.hash == hash)
-            .map(|entry| entry.row)
-            .filter(|&row| {
-                let record = self.store.get(row as usize);
-                record.hash == key.hash && record.name == key.name
-            })
-    }
-
-    /// The row of `key`, or else whether a rival has one.
-    #[inline]
-    fn find(&self, key: &Key<'_>) -> Result<u32, bool> {
-        let mut has_rival = false;
-        for row in self.namesakes(key) {
-            if self.store.counter_count(row as usize) == key.counter_count
-                && self.states[row as usize].is_pseudo == key.is_pseudo
-            {
-                return Ok(row);
-            }
-            has_rival = true;
-        }
-        Err(has_rival)
+    fn find_namesake(&self, key: &Key<'_>, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
+        let matches = |row: u32| {
+            let record = self.store.get(row as usize);
+            (record.md5, record.hash) == (key.md5, key.hash)
+                && is_wanted(row)
+                && record.name == key.name
+        };
+        let listed_under = |hash: u32| {
+            let entry =
+                self.index.find(widen(hash), |entry| entry.hash == hash && matches(entry.row));
+            entry.map(|entry| entry.row)
+        };
+        self.first_row(key.md5)?;
+        listed_under(key.md5 as u32).or_else(|| listed_under(self.keyed_hash(key)))
     }
 
     #[inline]
-    fn insert(&mut self, key: &Key<'_>, has_rival: bool) -> u32 {
-        if has_rival {
-            Vec::from_iter(self.namesakes(key))
-                .into_iter()
-                .for_each(|rival| self.states[rival as usize].has_rival = true);
-        }
-        self.states.push(State { has_counts: false, is_pseudo: key.is_pseudo, has_rival });
-
-        let row =
-            self.store.push(key.name, key.md5, key.hash, std::iter::repeat_n(0, key.counter_count))
-                as u32;
-        let hash = self.hash(key.md5, key.hash);
-        self.index.insert_unique(widen(hash), Indexed { hash, row }, |entry| widen(entry.hash));
+    fn insert(&mut self, key: &Key<'_>, hash: u32) -> u32 {
+        self.states.push(State { is_pseudo: key.is_pseudo, ..State::default() });
+        let zeros = repeat_n(0, key.counter_count);
+        let row = self.store.push(key.name, key.md5, key.hash, zeros) as u32;
+        self.index.insert_unique(widen(hash), Entry { hash, row }, |entry| widen(entry.hash));
         row
-    }
-
-    #[inline]
-    fn add_counts(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
-        if rules::add_counts(self.store.counters_mut(row as usize), record.counters, weight) {
-            self.conflicts.entry((row, ConflictKind::Overflow)).or_insert_with(|| input.clone());
-        }
     }
 
     /// Adds all but the counters, and marks the row as part of the result.
     #[inline]
     fn add_rest(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
-        let State { has_counts, has_rival, .. } = self.states[row as usize];
-        let meets_rival = has_rival && !has_counts && {
-            let key = Key::of(&self.store.get(row as usize));
-            self.namesakes(&key).any(|rival| self.states[rival as usize].has_counts)
-        };
+        let state = self.states[row as usize];
         // Writing it again would take its cache line from the other threads.
-        if !has_counts {
+        if !state.has_counts {
+            if state.has_neighbour && self.has_rival(row) {
+                self.report(row, ConflictKind::CounterCount, input);
+            }
             self.states[row as usize].has_counts = true;
         }
-
-        let mut report =
-            |kind| _ = self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());
-        if meets_rival {
-            report(ConflictKind::CounterCount);
-        }
         if rules::has_extras(record) {
-            rules::add_extras(self.store.extras_mut(row as usize), record, weight, report);
+            let extras = self.store.extras_mut(row as usize);
+            rules::add_extras(extras, record, weight, |kind| {
+                self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());
+            });
         }
     }
-}
 
-/// The hashes are spread evenly between the least and the greatest, so few comparisons are needed.
-fn sorted_by_md5(rows: &[(u64, u32)]) -> Vec<(u64, u32)> {
-    let (least, greatest) = rows
-        .iter()
-        .fold((u64::MAX, 0), |(least, greatest), &(md5, _)| (md5.min(least), md5.max(greatest)));
-    let (stretch, slices) = (u64::MAX / greatest.saturating_sub(least).max(1), rows.len() / 2 + 1);
-    let mut sorted = Grouped::new(
-        rows.iter().map(|&row| (slice_of((row.0 - least) * stretch, slices), row)),
-        slices,
-    );
-    sorted.groups_mut().for_each(<[_]>::sort_unstable);
-    sorted.items
-}
+    /// Whether a row of another shape, but with the same name and hash, has counts.
+    fn has_rival(&self, row: u32) -> bool {
+        let key = Key::of(&self.store.get(row as usize));
+        self.find_namesake(&key, |rival| self.states[rival as usize].has_counts).is_some()
+    }
 
-/// A compiler takes the first record that has its name and hash, so the best of them goes first.
-fn precedence(record: Record<'_>) -> impl Ord {
-    let size = Reverse((record.counters().sum(), record.counters.len()));
-    (record.name, record.hash, record.pseudo().is_some(), size)
+    #[cold]
+    fn report(&mut self, row: u32, kind: ConflictKind, input: &Arc<Path>) {
+        self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());
+    }
 }

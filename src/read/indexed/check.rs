@@ -1,9 +1,9 @@
 //! Checking a whole hash table.
 
-use super::{Function, IndexedProfile, Stretch};
+use super::{IndexedProfile, Stretch};
 use crate::crew::Crew;
 use crate::error::{Error, Result};
-use crate::format::indexed::{Header, SUMMARY_FIELDS, Section};
+use crate::format::indexed::{Header, ItemHeader, SUMMARY_FIELDS, Section};
 use crate::model::{Record, Summaries, Summary, name_hashes};
 use crate::printable::Printable;
 
@@ -70,43 +70,38 @@ impl IndexedProfile<'_> {
 }
 
 impl<'a> Stretch<'a> {
-    /// Checks each record and shows it to `visit`, and checks that the directory leads to each name.
-    #[inline]
-    pub fn check(&self, mut visit: impl FnMut(&Record<'a>)) -> Result<Reached> {
-        let mut reached = Reached::default();
+    /// The records, once each is checked and the directory is seen to lead to each name.
+    pub fn check(&self) -> Result<(Vec<Record<'a>>, Reached)> {
+        let (mut records, mut reached) = (self.room_for_records(), Reached::default());
         self.visit(|function, bucket| {
             let listed = self.profile.bucket_offset(function.md5());
             if listed != bucket as u64 {
                 let expected = format_args!("{bucket}, where {} is", Printable(function.name()));
-                return Err(
-                    Error::malformed("bucket offset", listed, expected).at(function.offset())
-                );
+                let error = Error::malformed("bucket offset", listed, expected);
+                return Err(error.at(function.offset()));
             }
             reached.names += 1;
             reached.buckets += usize::from(function.offset() == bucket + size_of::<u16>());
-            function.visit_records(&mut visit)
+            function.visit_records(|record| records.push(*record))
         })?;
-        Ok(reached)
+        Ok((records, reached))
     }
 
-    /// Checks each name against its MD5.
-    pub fn check_names(&self) -> Result<()> {
-        let mut functions = Vec::new();
-        self.visit(|function, _| {
-            functions.push(function);
-            Ok(())
-        })?;
-        let hashes = name_hashes(functions.iter().map(Function::name));
-        let Some((function, md5)) =
-            functions.iter().zip(hashes).find(|(function, md5)| function.md5() != *md5)
+    /// Checks the names of some of this stretch's records against their MD5s.
+    pub fn check_names<'r>(
+        &self,
+        records: impl Iterator<Item = &'r Record<'r>> + Clone,
+    ) -> Result<()> {
+        let hashes = name_hashes(records.clone().map(Record::name));
+        let Some((record, md5)) = records.zip(hashes).find(|(record, md5)| record.md5 != *md5)
         else {
             return Ok(());
         };
-        let found = format_args!("{:#018x}", function.md5());
-        let expected = format_args!("{md5:#018x}, the MD5 of {}", Printable(function.name()));
-        self.profile
-            .source
-            .blame(Err(Error::malformed("name hash", found, expected).at(function.offset())))
+        let source = &self.profile.source;
+        let offset = record.name.as_ptr().addr() - source.as_ptr().addr() - size_of::<ItemHeader>();
+        let found = format_args!("{:#018x}", record.md5);
+        let expected = format_args!("{md5:#018x}, the MD5 of {}", Printable(record.name));
+        source.blame(Err(Error::malformed("name hash", found, expected).at(offset)))
     }
 }
 

@@ -8,8 +8,9 @@ use super::{Function, IndexedProfile};
 use crate::error::{Error, Result};
 use crate::format::indexed::ItemHeader;
 use crate::format::{Cursor, Endian};
+use crate::grouped::slice_of;
 use crate::memory::{prefetch, prefetch_at};
-use crate::model::{Record, Word, name_hash, name_hashes, slice_of};
+use crate::model::{Record, Word, name_hash, name_hashes};
 
 /// The answer to a question about one version of a function.
 #[derive(Debug, Clone)]

@@ -91,9 +91,13 @@ impl<'a> Stretch<'a> {
 
     /// The records in a list. This parses each once, where [`records`](Self::records) does twice.
     pub fn to_vec(&self) -> Result<Vec<Record<'a>>> {
-        let mut records = Vec::with_capacity(self.cursor.rest().len().min(STRETCH_BYTES) / 128);
+        let mut records = self.room_for_records();
         self.visit(|function, _| function.visit_records(|record| records.push(*record)))?;
         Ok(records)
+    }
+
+    pub(super) fn room_for_records(&self) -> Vec<Record<'a>> {
+        Vec::with_capacity(self.cursor.rest().len().min(STRETCH_BYTES) / 128)
     }
 
     /// Shows `visit` each function, unchecked, with the offset of its bucket.

@@ -8,7 +8,7 @@ use crate::crew::Crew;
 use crate::error::Result;
 use crate::format::raw::Field;
 use crate::format::{Cursor, names};
-use crate::model::{Extras, Lender, RecordList, RecordStore, SiteLists, Trace, Traces};
+use crate::model::{Extras, RecordList, RecordStore, SiteLists, Trace, Traces};
 use crate::read::Decoded;
 use crate::symbols::SymbolTable;
 
@@ -54,7 +54,7 @@ pub(crate) fn decode<'a>(
         let names = probes.as_ref().map_or(&own_names, |probes| &probes.names);
         let values = ModuleValues::read(&module, &layout)?;
         let mut store = RecordStore::default();
-        store.borrow_from(&(function_names.clone() as Lender));
+        store.borrow_from(&function_names.text);
         stores.push(records(store, &module, &layout, names, &values, shared)?);
         let kept = layout.slots.iter().filter(|slot| shared.keeps(slot));
         counter_offsets.push(

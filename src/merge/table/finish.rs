@@ -1,0 +1,123 @@
+//! Taking the records out of the table, in order.
+
+use std::cmp::Reverse;
+use std::iter::zip;
+use std::mem::take;
+
+use super::Table;
+use super::shard::Shard;
+use crate::crew::{Crew, lock};
+use crate::grouped::Grouped;
+use crate::memory::zeroed;
+use crate::merge::version::Features;
+use crate::merge::{Conflict, rules};
+use crate::model::{Record, RecordList, RecordRef, ValueKind};
+
+/// Whether to keep the function of this name.
+type Keep<'f> = dyn Fn(&[u8]) -> bool + Sync + 'f;
+
+/// The table once nothing more can be added.
+#[derive(Debug)]
+pub(in crate::merge) struct Finished {
+    /// In ascending order of MD5, with the records of each name together.
+    pub records: RecordList,
+    pub findings: Findings,
+}
+
+/// What finishing notices about all the records, also those that it leaves out.
+#[derive(Debug, Default)]
+pub(in crate::merge) struct Findings {
+    pub features: Features,
+    pub conflicts: Vec<Conflict>,
+    pub names: u64,
+    pub filtered_names: u64,
+    pub kept_names: u64,
+}
+
+impl Table {
+    /// Takes the records out, without those that `sparse` or `keep` reject.
+    pub fn finish(&self, sparse: bool, keep: &Keep<'_>) -> Finished {
+        let crew = Crew::Team.if_at_least(self.bytes(), 1 << 20);
+        let mut shards = Vec::from_iter(self.shards.iter().map(|shard| take(&mut *lock(shard))));
+        let selected = crew.map(zip(&mut shards, 0..), |(shard, number)| {
+            shard.finish_sites();
+            shard.select(number, sparse, keep)
+        });
+        let (kept, findings): (Vec<_>, Vec<_>) = selected.into_iter().unzip();
+
+        let mut refs = zeroed(kept.iter().map(Vec::len).sum());
+        let mut rest = &mut refs[..];
+        let places =
+            kept.into_iter().map_while(|kept| Some((rest.split_off_mut(..kept.len())?, kept)));
+        // This spreads one shard's slice of the MD5s over all numbers, and keeps their order.
+        let spread = |at: &RecordRef| at.md5.wrapping_mul(self.shards.len() as u64);
+        crew.map(places, |(place, kept)| {
+            place.copy_from_slice(
+                &Grouped::by_hash(kept.iter().copied(), place.len(), spread).items,
+            );
+        });
+
+        Finished {
+            records: RecordList {
+                stores: shards.into_iter().map(|shard| shard.store).collect(),
+                refs,
+            },
+            findings: findings.into_iter().fold(Findings::default(), Findings::join),
+        }
+    }
+}
+
+impl Findings {
+    fn join(mut self, other: Self) -> Self {
+        self.features = self.features.join(other.features);
+        self.conflicts.extend(other.conflicts);
+        self.names += other.names;
+        self.filtered_names += other.filtered_names;
+        self.kept_names += other.kept_names;
+        self
+    }
+}
+
+impl Shard {
+    fn finish_sites(&mut self) {
+        for extras in self.store.all_extras_mut() {
+            for kind in ValueKind::ALL {
+                extras.sites.of(kind).iter_mut().for_each(rules::finish_site);
+            }
+        }
+    }
+
+    /// The records to write. Those that share an MD5 are together, and in their final order.
+    fn select(&self, number: u32, sparse: bool, keep: &Keep<'_>) -> (Vec<RecordRef>, Findings) {
+        let record = |at: &RecordRef| self.store.get(at.row as usize);
+        let mut findings =
+            Findings { conflicts: self.conflicts().collect(), ..Findings::default() };
+        let mut kept = Vec::new();
+        let mut judge = |function: &[RecordRef]| {
+            function.iter().for_each(|at| findings.features.note(&record(at)));
+            findings.names += 1;
+            if !keep(record(&function[0]).name) {
+                findings.filtered_names += 1;
+            } else if !sparse || function.iter().any(|at| record(at).ran()) {
+                findings.kept_names += 1;
+                kept.extend_from_slice(function);
+            }
+        };
+
+        // Nearly every name has one record, and those are judged as they lie in memory.
+        let mut others = Vec::new();
+        for (row, is_alone) in self.filled_rows() {
+            let at = RecordRef { md5: self.store.get(row as usize).md5, store: number, row };
+            if is_alone { judge(&[at]) } else { others.push(at) }
+        }
+        others.sort_by_cached_key(|at| precedence(record(at)));
+        others.chunk_by(|a, b| a.md5 == b.md5 && record(a).name == record(b).name).for_each(judge);
+        (kept, findings)
+    }
+}
+
+/// A compiler takes the first record that has its name and hash, so the best of them goes first.
+fn precedence(record: Record<'_>) -> impl Ord {
+    let size = Reverse((record.counters().sum(), record.counters.len()));
+    (record.md5, record.name, record.hash, record.pseudo().is_some(), size)
+}
