@@ -115,7 +115,9 @@ pub use model::{
     ValueCount, ValueKind, name_hash,
 };
 pub use printable::{Hex, Printable};
-pub use query::{Change, Diff, FunctionOrder, Listing, OverlapOptions, ShowOptions, write_overlap};
+pub use query::{
+    Change, Diff, FunctionOrder, Listing, OverlapOptions, Respell, ShowOptions, write_overlap,
+};
 pub use read::{Function, IndexedProfile, Lookup, Profile, Source};
 pub use recorder::ValueRecorder;
 pub use symbols::{SymbolTable, SymbolTableBuilder};

@@ -8,17 +8,35 @@ use std::cmp::{Ordering, Reverse};
 use super::ConflictKind;
 use crate::format::value_block::MAX_PAIRS;
 use crate::model::{Extras, MAX_COUNT, Record, ValueCount, ValueKind, Word};
+use crate::simd::vectorised;
+
+const LEAST_FOR_VECTORS: usize = 8;
 
 /// Adds weighted counts, stopping at [`MAX_COUNT`]. Returns whether any had to stop.
 #[inline]
 pub(super) fn add_counts(sums: &mut [Word], counts: &[Word], weight: u64) -> bool {
-    let mut overflowed = false;
+    if weight == 1 && sums.len() >= LEAST_FOR_VECTORS {
+        add_many(sums, counts)
+    } else {
+        add_each(sums, counts, weight)
+    }
+}
+
+vectorised! {
+    fn add_many(sums: &mut [Word], counts: &[Word]) -> bool {
+        add_each(sums, counts, 1)
+    }
+}
+
+#[inline(always)]
+fn add_each(sums: &mut [Word], counts: &[Word], weight: u64) -> bool {
+    let mut largest = 0;
     for (sum, count) in sums.iter_mut().zip(counts) {
         let exact = sum.get().saturating_add(count.get().saturating_mul(weight));
-        overflowed |= exact > MAX_COUNT;
+        largest = exact.max(largest);
         sum.set(exact.min(MAX_COUNT));
     }
-    overflowed
+    largest > MAX_COUNT
 }
 
 /// What [`add_counts`] does with counts that are all zero.

@@ -196,13 +196,15 @@ impl RecordList {
         with_names: bool,
     ) -> Vec<Record<'_>> {
         refs.clone().for_each(|at| self.stores[at.store as usize].prefetch_row(at.row as usize));
-        let fetch = |record: &Record<'_>| {
+        let mut records = Vec::with_capacity(refs.size_hint().0);
+        for at in refs {
+            let record = records.push_mut(self.get(at));
             record.prefetch_counters();
             if with_names {
                 prefetch(record.name);
             }
-        };
-        refs.map(|at| self.get(at)).inspect(fetch).collect()
+        }
+        records
     }
 
     /// Runs of records, each worth a thread's while.

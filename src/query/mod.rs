@@ -9,4 +9,4 @@ mod show;
 pub use diff::{Change, Diff};
 pub use order::FunctionOrder;
 pub use overlap::{OverlapOptions, write_overlap};
-pub use show::{Listing, ShowOptions};
+pub use show::{Listing, Respell, ShowOptions};

@@ -3,61 +3,60 @@
 //! Mangled names share long prefixes, which a plain sort would fetch and compare again and again.
 //! This one sorts by a few bytes at a time, held beside each entry.
 
-use std::ptr;
+use rayon::prelude::*;
 
 use crate::crew::Crew;
-use crate::memory::prefetch;
+use crate::memory::prefetch_at;
 use crate::model::{RecordList, RecordRef};
 
-const KEY_BYTES: usize = size_of::<u64>();
+type Key = u128;
+
 /// Runs this short, and names that are still alike after this many keys, are compared whole.
-const SHORT_RUN: usize = 6;
+const SHORT_RUN: usize = 3;
 const MOST_KEYS: usize = 64;
 
-pub(super) struct Named<'a> {
-    key: u64,
-    pub name: &'a [u8],
-    pub at: &'a RecordRef,
+#[derive(Clone, Copy)]
+struct Named<'a> {
+    key: [u64; 2],
+    name: &'a [u8],
+    index: usize,
 }
 
 /// The records of one name keep their order.
-pub(super) fn by_name(records: &RecordList) -> Vec<Named<'_>> {
-    let mut order = Vec::from_iter(records.refs.iter().map(|at| Named {
-        key: 0,
-        name: records.get(at).name,
-        at,
-    }));
+pub(super) fn by_name(records: &RecordList) -> Vec<&RecordRef> {
+    let named = |(index, at)| Named { key: [0; 2], name: records.get(at).name, index };
+    let mut order: Vec<_> =
+        records.refs.par_iter().enumerate().with_min_len(4096).map(named).collect();
     sort_from(&mut order, 0);
-    order
+    order.into_iter().map(|entry| &records.refs[entry.index]).collect()
 }
 
 /// The names are alike up to `start`, but for zeros past their ends.
 fn sort_from(run: &mut [Named<'_>], start: usize) {
-    if run.len() <= SHORT_RUN || start >= MOST_KEYS * KEY_BYTES {
+    if run.len() <= SHORT_RUN || start >= MOST_KEYS * size_of::<Key>() {
         return run.sort_unstable_by_key(|entry| {
-            (entry.name.get(start..), entry.name.len(), ptr::from_ref(entry.at))
+            (entry.name.get(start..), entry.name.len(), entry.index)
         });
     }
     let crew = Crew::Team.if_at_least(run.len(), 4096);
-    crew.map(run.chunks_mut(512), |entries| {
-        entries.iter().for_each(|entry| {
-            prefetch(entry.name.get(start..start + KEY_BYTES).unwrap_or_default())
-        });
+    crew.map(run.chunks_mut(256), |entries| {
+        entries.iter().for_each(|entry| prefetch_at(entry.name, start, 64));
         entries.iter_mut().for_each(|entry| entry.key = key(entry.name, start));
     });
-    crew.sort_by_key(run, |entry| entry.key);
+    crew.sort_by_key(run, |entry| u128::from(entry.key[0]) << 64 | u128::from(entry.key[1]));
     let alike = run.chunk_by_mut(|a, b| a.key == b.key).filter(|alike| alike.len() > 1);
-    crew.map(alike, |alike| sort_from(alike, start + KEY_BYTES));
+    crew.map(alike, |alike| sort_from(alike, start + size_of::<Key>()));
 }
 
 #[inline]
-fn key(name: &[u8], start: usize) -> u64 {
+fn key(name: &[u8], start: usize) -> [u64; 2] {
     let rest = name.get(start..).unwrap_or_default();
-    u64::from_be_bytes(
-        rest.first_chunk()
-            .copied()
-            .unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0))),
-    )
+    let key = Key::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; size_of::<Key>()];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
+    }));
+    [(key >> 64) as u64, key as u64]
 }
 
 #[cfg(test)]
@@ -80,7 +79,7 @@ mod tests {
         let records = RecordList::of_all(vec![store]);
         let mut expected = Vec::from_iter(records.iter());
         expected.sort_by_key(|record| record.name);
-        let sorted = by_name(&records).into_iter().map(|entry| records.get(entry.at).hash);
+        let sorted = by_name(&records).into_iter().map(|at| records.get(at).hash);
         assert!(sorted.eq(expected.iter().map(|record| record.hash)));
     }
 }

@@ -10,5 +10,5 @@ pub(crate) mod text;
 pub use lprf::LprfWriter;
 pub use output::Output;
 
-pub(crate) use in_order::write_in_order;
+pub(crate) use in_order::{render_in_order, write_in_order};
 pub(crate) use output::is_temporary;

@@ -19,7 +19,9 @@ pub(crate) type NameOf<'f, 'n> = dyn Fn(u64) -> Result<Option<Cow<'n, [u8]>>> + 
 /// `records` is in ascending order of MD5, and within one name, of hash.
 pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
     let order = by_name(records);
-    if let Some(first) = order.first().filter(|first| first.name.starts_with(b":")) {
+    if let Some(first) = order.first().map(|at| records.get(at))
+        && first.name.starts_with(b":")
+    {
         return Err(would_be_misread(first.name));
     }
 
@@ -33,7 +35,7 @@ pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Wri
     };
     out.write_all(&header(metadata, &name_of)?)?;
     write_in_order(out, &Vec::from_iter(order.chunks(RECORDS_IN_PIECE)), |piece, buffer| {
-        for record in &records.fetch(piece.iter().map(|entry| entry.at), true) {
+        for record in &records.fetch(piece.iter().copied(), true) {
             // The format has no quoting.
             if text::Lines::new(record.name).next() != Some(record.name)
                 || text::continues_record(record.name)

@@ -1,17 +1,18 @@
-//! What `llvm-profdata show` reports: one pass gathers the figures, and a second prints records.
+//! What `llvm-profdata show` reports: a selection of records, and figures about them all.
 
-mod print;
+mod figures;
+mod records;
 mod survey;
 
 use std::borrow::Cow;
+use std::io::Write;
 
 use memchr::memmem::Finder;
 
 use self::survey::Survey;
-use crate::crew::Crew;
 use crate::error::Result;
 use crate::model::{Kind, Record, Summary, ValueKind};
-use crate::read::{Piece, Profile};
+use crate::read::Profile;
 
 /// What a [`Listing`] holds. Each field is the option of `llvm-profdata show` that it names.
 #[derive(Debug, Clone, Default)]
@@ -53,7 +54,8 @@ pub struct ShowOptions {
     pub respell: Option<Respell>,
 }
 
-type Respell = fn(&[u8]) -> Cow<'_, [u8]>;
+/// Gives a name as it is to be printed.
+pub type Respell = fn(&[u8]) -> Cow<'_, [u8]>;
 
 /// A profile's figures, and a selection of its records, as `llvm-profdata show` gives them.
 #[derive(Debug)]
@@ -90,27 +92,31 @@ enum Treatment {
 impl<'a> Listing<'a> {
     /// Reads every record once, in parallel. Only `hot_functions` takes memory for each.
     pub fn new(profile: &'a Profile<'a>, options: &'a ShowOptions) -> Result<Self> {
-        // Tools ask a raw profile for its build ids in order to find the executable with its records.
-        if !options.binary_ids {
-            profile.require_records()?;
-        }
-        let function = (!options.function.is_empty()).then(|| Finder::new(&options.function));
-        let selection =
-            Selection { profile, options, function, is_ir: profile.kind().contains(Kind::IR) };
-        let add = |survey: &mut Survey<'a>, piece| survey.add(piece, &selection);
-        let mut survey = Crew::Team.try_fold(profile.pieces(), add, |a, b| a.join(b, options))?;
-        survey.rank(options);
+        let selection = Selection::new(profile, options)?;
+        Ok(Self::from_survey(Survey::of_all(&selection)?, selection))
+    }
 
-        let counts = std::mem::take(&mut survey.counts);
-        let summary = counts.finish(if options.cutoffs.is_empty() {
-            &Summary::STORED_SHARES
-        } else {
-            &options.cutoffs
-        });
-        let hot_threshold = summary
-            .hot_threshold()
-            .or_else(|| counts.finish(&Summary::STORED_SHARES).hot_threshold());
-        Ok(Self { selection, survey, summary, hot_threshold: hot_threshold.unwrap_or(0) })
+    /// Prints what `llvm-profdata show` does. Records are rendered in parallel, in large writes.
+    pub fn write(
+        profile: &'a Profile<'a>,
+        options: &'a ShowOptions,
+        mut out: impl Write,
+    ) -> Result<()> {
+        let selection = Selection::new(profile, options)?;
+        let survey = selection.write_records(&mut out)?;
+        Self::from_survey(survey, selection).write_figures(&mut out)
+    }
+
+    fn from_survey(mut survey: Survey<'a>, selection: Selection<'a>) -> Self {
+        let options = selection.options;
+        survey.rank(options);
+        let stored = survey.counts.finish(&Summary::STORED_SHARES);
+        let summary = match &options.cutoffs[..] {
+            [] => stored.clone(),
+            shares => survey.counts.finish(shares),
+        };
+        let hot_threshold = summary.hot_threshold().or(stored.hot_threshold()).unwrap_or(0);
+        Self { selection, survey, summary, hot_threshold }
     }
 
     /// The summary of the records that the options visit. It is computed, not the stored one.
@@ -131,20 +137,33 @@ impl<'a> Listing<'a> {
 
     /// The records that the options select, in file order. Reads their part of the file again.
     pub fn records(&self) -> impl Iterator<Item = Result<Record<'a>>> {
-        let selected = |piece: &Piece<'a>| {
-            let mut records = piece.records()?;
-            records.retain(|record| self.selection.is_printed(self.selection.treat(record)));
-            Ok(records)
-        };
-        self.survey.printed_pieces.iter().map(selected).flat_map(|records: Result<_>| match records
-        {
-            Ok(records) => Vec::from_iter(records.into_iter().map(Ok)),
+        self.survey.printed_pieces.iter().flat_map(|piece| match piece.records() {
+            Ok(mut records) => {
+                records.retain(|record| self.selection.is_printed(self.selection.treat(record)));
+                records.into_iter().map(Ok).collect()
+            }
             Err(error) => vec![Err(error)],
         })
     }
 }
 
-impl Selection<'_> {
+impl Treatment {
+    /// Whether the record counts among the "Functions shown".
+    fn is_shown(self) -> bool {
+        matches!(self, Self::Pseudo | Self::Detailed)
+    }
+}
+
+impl<'a> Selection<'a> {
+    fn new(profile: &'a Profile<'a>, options: &'a ShowOptions) -> Result<Self> {
+        // Tools ask a raw profile for its build ids in order to find the executable with its records.
+        if !options.binary_ids {
+            profile.require_records()?;
+        }
+        let function = (!options.function.is_empty()).then(|| Finder::new(&options.function));
+        Ok(Self { profile, options, function, is_ir: profile.kind().contains(Kind::IR) })
+    }
+
     #[inline]
     fn treat(&self, record: &Record<'_>) -> Treatment {
         let options = self.options;

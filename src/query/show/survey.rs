@@ -1,9 +1,10 @@
-//! The first pass of `show`: every figure, and which pieces have something to print.
+//! The figures of `show`, and which pieces have something to print.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Selection, ShowOptions, Treatment};
+use crate::crew::Crew;
 use crate::error::Result;
 use crate::model::{Record, SummaryBuilder};
 use crate::read::Piece;
@@ -21,26 +22,29 @@ pub(super) struct Survey<'a> {
     /// For each kind of value, how many sites of the shown records have each number of values.
     pub site_sizes: [BTreeMap<usize, u64>; 3],
     pub printed_pieces: Vec<Piece<'a>>,
-    /// Which of those has the first record that is printed in detail.
-    pub first_shown: Option<usize>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn add(&mut self, piece: Piece<'a>, selection: &Selection<'_>) -> Result<()> {
+    /// Of the whole profile, in parallel.
+    pub fn of_all(selection: &Selection<'a>) -> Result<Self> {
+        let add = |survey: &mut Self, piece: Piece<'a>| {
+            let is_printed = survey.add(&piece.records()?, selection);
+            survey.printed_pieces.extend(is_printed.then_some(piece));
+            Ok(())
+        };
+        Crew::Team.try_fold(selection.profile.pieces(), add, |a, b| a.join(b, selection.options))
+    }
+
+    /// Returns whether any of the records is to be printed.
+    pub fn add(&mut self, records: &[Record<'a>], selection: &Selection<'_>) -> bool {
         let mut is_printed = false;
-        for record in &piece.records()? {
+        for record in records {
             let treatment = selection.treat(record);
             is_printed |= selection.is_printed(treatment);
             self.add_record(record, treatment, selection.options);
         }
-        if self.shown > 0 {
-            self.first_shown.get_or_insert(self.printed_pieces.len());
-        }
-        self.printed_pieces.extend(is_printed.then_some(piece));
-        if self.ranked.len() / 2 > selection.options.top && !selection.options.hot_functions {
-            self.rank(selection.options);
-        }
-        Ok(())
+        self.prune(selection.options);
+        is_printed
     }
 
     #[inline]
@@ -49,7 +53,7 @@ impl<'a> Survey<'a> {
             self.counts.add(record);
         }
         self.below_cutoff += u64::from(treatment == Treatment::BelowCutoff);
-        self.shown += u64::from(matches!(treatment, Treatment::Pseudo | Treatment::Detailed));
+        self.shown += u64::from(treatment.is_shown());
         if matches!(treatment, Treatment::Ranked | Treatment::Detailed)
             && (options.top > 0 || options.hot_functions)
         {
@@ -74,19 +78,21 @@ impl<'a> Survey<'a> {
         }
     }
 
+    fn prune(&mut self, options: &ShowOptions) {
+        if self.ranked.len() / 2 > options.top && !options.hot_functions {
+            self.rank(options);
+        }
+    }
+
     pub fn join(mut self, later: Self, options: &ShowOptions) -> Self {
         self.counts = self.counts.join(later.counts);
         self.below_cutoff += later.below_cutoff;
         self.shown += later.shown;
         self.ranked.extend(later.ranked);
-        if !options.hot_functions {
-            self.rank(options);
-        }
+        self.prune(options);
         for (ours, theirs) in self.site_sizes.iter_mut().zip(later.site_sizes) {
             theirs.into_iter().for_each(|(size, sites)| *ours.entry(size).or_default() += sites);
         }
-        self.first_shown =
-            self.first_shown.or(later.first_shown.map(|index| self.printed_pieces.len() + index));
         self.printed_pieces.extend(later.printed_pieces);
         self
     }

@@ -22,7 +22,7 @@ impl IndexedProfile<'_> {
     ) -> Result<()> {
         let names: u64 = stretches.clone().map(|reached| reached.names).sum();
         let buckets: usize = stretches.map(|reached| reached.buckets).sum();
-        let listed = self.directory().iter().filter(|&&offset| offset != 0).count();
+        let listed = self.directory().0.iter().filter(|&&offset| offset != 0).count();
         let disagreement = if names != self.names {
             Error::malformed(
                 "number of names",
@@ -73,8 +73,9 @@ impl<'a> Stretch<'a> {
     /// The records, once each is checked and the directory is seen to lead to each name.
     pub fn check(&self) -> Result<(Vec<Record<'a>>, Reached)> {
         let (mut records, mut reached) = (self.room_for_records(), Reached::default());
+        let directory = self.profile.directory();
         self.visit(|function, bucket| {
-            let listed = self.profile.bucket_offset(function.md5());
+            let listed = directory.offset(function.md5());
             if listed != bucket as u64 {
                 let expected = format_args!("{bucket}, where {} is", Printable(function.name()));
                 let error = Error::malformed("bucket offset", listed, expected);

@@ -10,7 +10,7 @@ use crate::format::indexed::ItemHeader;
 use crate::format::{Cursor, Endian};
 use crate::grouped::slice_of;
 use crate::memory::{prefetch, prefetch_at};
-use crate::model::{Record, Word, name_hash, name_hashes};
+use crate::model::{Record, name_hash, name_hashes};
 
 /// The answer to a question about one version of a function.
 #[derive(Debug, Clone)]
@@ -104,10 +104,10 @@ impl IndexedProfile<'_> {
         (0..keys.as_ref().len() + 3 * STEP_DISTANCE).filter_map(move |now| {
             let key =
                 |steps: usize| keys.as_ref().get(now.checked_sub(steps * STEP_DISTANCE)?).copied();
-            key(0).inspect(|&md5| prefetch(slice::from_ref(self.directory_entry(md5))));
+            key(0).inspect(|&md5| prefetch(slice::from_ref(self.directory().entry(md5))));
             key(1).inspect(|&md5| {
                 self.prefetch_at(
-                    self.bucket_offset(md5),
+                    self.directory().offset(md5),
                     size_of::<u16>() + size_of::<ItemHeader>(),
                 )
             });
@@ -124,17 +124,6 @@ impl IndexedProfile<'_> {
         self.find(md5, |function| function.name() == name)
     }
 
-    #[inline]
-    pub(super) fn bucket_offset(&self, md5: u64) -> u64 {
-        self.directory_entry(md5).get()
-    }
-
-    #[inline]
-    fn directory_entry(&self, md5: u64) -> &Word {
-        let directory = self.directory();
-        &directory[md5 as usize & (directory.len() - 1)]
-    }
-
     #[inline(always)]
     fn prefetch_at(&self, offset: u64, length: usize) {
         prefetch_at(&self.source, offset as usize, length);
@@ -145,15 +134,15 @@ impl IndexedProfile<'_> {
     fn prefetch_bucket(&self, md5: u64, length: usize) {
         // Buckets lie in order, so this guess is near enough to share page tables with the real one.
         // The processor walks those while it waits for the directory.
-        let place = md5.unbounded_shl(u64::BITS - self.directory().len().trailing_zeros());
+        let place = md5.unbounded_shl(u64::BITS - self.directory().0.len().trailing_zeros());
         self.prefetch_at((self.items.start + slice_of(place, self.items.len())) as u64, 0);
-        self.prefetch_at(self.bucket_offset(md5), length);
+        self.prefetch_at(self.directory().offset(md5), length);
     }
 
     /// Fetches the records of a bucket's first name, or if that is another, the entry after it.
     #[inline]
     fn prefetch_past_first_name(&self, md5: u64) {
-        let start = self.bucket_offset(md5).wrapping_add(size_of::<u16>() as u64);
+        let start = self.directory().offset(md5).wrapping_add(size_of::<u16>() as u64);
         let Ok((first, _)) =
             ItemHeader::ref_from_prefix(self.source.get(start as usize..).unwrap_or_default())
         else {
@@ -175,7 +164,7 @@ impl IndexedProfile<'_> {
         md5: u64,
         is_wanted: impl Fn(&Function<'_>) -> bool,
     ) -> Result<Option<Function<'_>>> {
-        let offset = self.bucket_offset(md5);
+        let offset = self.directory().offset(md5);
         if offset == 0 {
             return Ok(None);
         }

@@ -39,7 +39,7 @@ pub struct IndexedProfile<'a> {
     summaries: [Option<Summary>; 2],
     /// Where the buckets are, with the padding after them.
     items: Range<usize>,
-    /// Where the buckets' offsets are. Their number is a power of two.
+    /// Where the [`Directory`] is.
     directory: Range<usize>,
     names: u64,
     /// The offset of each [`Section`], 0 if it is absent.
@@ -99,8 +99,26 @@ impl<'a> IndexedProfile<'a> {
     }
 
     #[inline]
-    fn directory(&self) -> &[Word] {
-        <[Word]>::ref_from_bytes(&self.source[self.directory.clone()]).unwrap_or_default()
+    fn directory(&self) -> Directory<'_> {
+        Directory(
+            <[Word]>::ref_from_bytes(&self.source[self.directory.clone()]).unwrap_or_default(),
+        )
+    }
+}
+
+/// The offset of each bucket, or 0 for an empty one. Their number is a power of two.
+#[derive(Clone, Copy)]
+struct Directory<'a>(&'a [Word]);
+
+impl<'a> Directory<'a> {
+    #[inline]
+    fn entry(self, md5: u64) -> &'a Word {
+        &self.0[md5 as usize & (self.0.len() - 1)]
+    }
+
+    #[inline]
+    fn offset(self, md5: u64) -> u64 {
+        self.entry(md5).get()
     }
 }
 

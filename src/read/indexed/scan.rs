@@ -47,25 +47,24 @@ impl IndexedProfile<'_> {
     /// Cuts the buckets at offsets sampled from the directory.
     pub(crate) fn stretches(&self) -> Vec<Stretch<'_>> {
         // A power of two, so that files of about one size are cut at the same buckets.
-        let (directory, count) =
-            (self.directory(), (self.items.len() / STRETCH_BYTES).next_power_of_two());
-        let samples = directory.chunks(directory.len().div_ceil(count));
-        // A cut at a damaged offset would put the blame on the bucket that it falls in.
-        let is_bucket = |&offset: &usize| {
-            let md5 = self
-                .items
-                .contains(&offset)
-                .then(|| self.source[offset..].get(size_of::<u16>()..)?.first_chunk());
-            md5.flatten()
-                .is_some_and(|&md5| self.bucket_offset(u64::from_le_bytes(md5)) == offset as u64)
-        };
-        let cuts = samples.filter_map(|offsets| {
-            offsets.iter().map(|offset| offset.get() as usize).find(is_bucket)
+        let count = (self.items.len() / STRETCH_BYTES).next_power_of_two();
+        let offsets = self.directory().0;
+        let cuts = offsets.chunks(offsets.len().div_ceil(count)).filter_map(|near| {
+            near.iter().map(|offset| offset.get() as usize).find(|&offset| self.is_bucket(offset))
         });
         let mut cuts = Vec::from_iter(cuts.chain([self.items.start, self.items.end]));
         cuts.sort_unstable();
         cuts.dedup();
         cuts.array_windows().map(|&[start, end]| self.stretch(start..end)).collect()
+    }
+
+    /// Whether the first name at `offset` leads back there. A cut at a damaged offset would put the
+    /// blame on the bucket that it falls in.
+    fn is_bucket(&self, offset: usize) -> bool {
+        self.items.contains(&offset)
+            && self.source[offset + size_of::<u16>()..].first_chunk().is_some_and(|&md5| {
+                self.directory().offset(u64::from_le_bytes(md5)) == offset as u64
+            })
     }
 
     fn stretch(&self, bytes: Range<usize>) -> Stretch<'_> {
