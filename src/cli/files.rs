@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bstr::ByteSlice;
 use profdb::{Error, ErrorKind, Input, Output, Printable, Source};
 
+use super::syntax::BadLine;
 use super::{Failure, Result, failure, signals};
 
 static STDIN_USED: AtomicBool = AtomicBool::new(false);
@@ -41,22 +41,6 @@ pub fn read_text(path: &Path) -> Result<Vec<u8>> {
     read_to_end(profdb::decode_text(reader(path)?), path)
 }
 
-/// What a line holds, without the white space around it, unless that is nothing or a comment.
-///
-/// A lone carriage return ends an entry too, or one comment would hide a whole file.
-pub fn entries_of(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split_str("\r")
-        .map(<[u8]>::trim_ascii)
-        .filter(|entry| !entry.is_empty() && !entry.starts_with(b"#"))
-}
-
-/// Each line that has content, with its number.
-pub fn content_lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    (1..)
-        .zip(text.lines())
-        .flat_map(|(number, line)| entries_of(line).map(move |entry| (number, entry)))
-}
-
 pub fn source(path: &Path) -> Result<Source<'static>> {
     Ok(match is_standard(path) {
         true => Source::from_bytes(read_to_end(reader(path)?, path)?).named(path),
@@ -74,6 +58,10 @@ pub fn input(path: &Path) -> Result<Input<'static>> {
 
 pub fn in_file(error: io::Error, path: &Path) -> Failure {
     Error::from(error).in_file(path).into()
+}
+
+pub fn on_line(BadLine { number, fault }: BadLine, path: &Path) -> Failure {
+    failure!("{}:{number}: {fault}", Printable::path(path))
 }
 
 /// Whether two files are one, as far as this system tells.

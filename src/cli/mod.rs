@@ -12,6 +12,7 @@ mod names;
 mod progress;
 mod response_file;
 mod signals;
+mod syntax;
 
 use std::ffi::OsString;
 use std::io;

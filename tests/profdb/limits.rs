@@ -1,5 +1,6 @@
 //! Each limit, tried under a cap on memory and time.
 
+use profdb::limits::LINE_BYTES;
 use profdb::{ValueKind, name_hash};
 use rayon::prelude::*;
 
@@ -45,6 +46,25 @@ fn a_line_that_is_too_long() {
         "merge",
         "bytes in a line",
     );
+}
+
+#[test]
+fn a_line_of_a_key_list_that_is_too_long() {
+    let shell = Shell::new();
+    shell.write("profile", "f\n1\n1\n1\n");
+    let lookup = format!("{CAPPED} lookup profile --md5-file keys");
+    let key = name_hash("f").to_string();
+    let longest_comment = "#".repeat(LINE_BYTES as usize);
+
+    shell.write("keys", format!("\n{longest_comment}{key}\n"));
+    let outcome = shell.expect(1, &lookup);
+    assert_has(&outcome.stderr, &["keys:2: over a limit: bytes in a line"]);
+    assert_eq!(outcome.stdout, "");
+
+    for line_end in ["\n", "\r\n", "\r"] {
+        shell.write("keys", format!("{longest_comment}{line_end}{key}"));
+        assert!(shell.ok(&lookup).starts_with("f\n"));
+    }
 }
 
 #[test]

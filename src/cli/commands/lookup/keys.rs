@@ -1,14 +1,15 @@
 //! What a lookup asks for: names and hashes, from the command line or a file.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
-use bstr::ByteSlice;
 use clap::ArgMatches;
-use profdb::{Printable, limits, name_hash};
+use profdb::{Printable, name_hash};
 
 use crate::cli::args::LookupArgs;
+use crate::cli::syntax::{self, KeyList};
 use crate::cli::{Result, failure, files};
 
 #[derive(Debug, Clone)]
@@ -31,26 +32,6 @@ impl Key {
             Self::Md5(md5) => *md5,
         }
     }
-
-    /// Takes a whole line of `md5sum`'s output, too.
-    fn parse_md5(text: &[u8]) -> Result<Self, String> {
-        let parse = || {
-            let mut words = text.to_str().ok()?.split_ascii_whitespace();
-            let word = words.next().filter(|word| !word.contains('+'))?;
-            match word.strip_prefix("0x").or(word.strip_prefix("0X")) {
-                // The key is the digest's first eight bytes, read as a little-endian number.
-                None if word.len() == 32 => {
-                    u128::from_str_radix(word, 16).ok().map(|digest| digest.swap_bytes() as u64)
-                }
-                _ if words.next().is_some() => None,
-                Some(digits) => u64::from_str_radix(digits, 16).ok(),
-                None => word.parse().ok(),
-            }
-        };
-        let found = Printable(&text[..text.len().min(80)]);
-        let wanted = "a 64-bit number in decimal or with 0x, or 32 hex digits";
-        parse().map(Self::Md5).ok_or_else(|| format!("MD5 key: found '{found}', expected {wanted}"))
-    }
 }
 
 impl fmt::Display for Key {
@@ -65,14 +46,15 @@ impl fmt::Display for Key {
 /// The names and `--md5` keys, in the order in which they were typed.
 pub fn from_arguments(args: &LookupArgs, matches: &ArgMatches) -> Result<Vec<Key>> {
     let places = |id| matches.indices_of(id).into_iter().flatten();
-    let names = args.functions.iter().map(|name| Ok(Key::Name(name.as_encoded_bytes().to_vec())));
-    let hashes = args
-        .md5
-        .iter()
-        .map(|key| Key::parse_md5(key.as_encoded_bytes()).map_err(|fault| failure!("{fault}")));
-    let mut keys = Vec::from_iter(places("name").zip(names).chain(places("md5").zip(hashes)));
-    keys.sort_by_key(|&(place, _)| place);
-    keys.into_iter().map(|(_, key)| key).collect()
+    let mut keys = BTreeMap::new();
+    for (place, name) in places("name").zip(&args.functions) {
+        keys.insert(place, Key::Name(name.as_encoded_bytes().to_vec()));
+    }
+    for (place, text) in places("md5").zip(&args.md5) {
+        let md5 = syntax::md5_key(text.as_encoded_bytes()).map_err(|fault| failure!("{fault}"))?;
+        keys.insert(place, Key::Md5(md5));
+    }
+    Ok(keys.into_values().collect())
 }
 
 /// Asks for each key as it arrives. The answers are sent on before any wait for more keys.
@@ -81,29 +63,22 @@ pub fn for_each_in_file(
     out: &mut dyn Write,
     mut ask: impl FnMut(&Key, &mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    let (mut reader, mut line) =
-        (BufReader::new(profdb::decode_text(files::reader(path)?)), Vec::new());
-    for number in 1_u64.. {
-        if !reader.buffer().contains(&b'\n') {
-            out.flush()?;
-        }
-        line.clear();
-        if reader
-            .by_ref()
-            .take(limits::LINE_BYTES)
-            .read_until(b'\n', &mut line)
-            .map_err(|error| files::in_file(error, path))?
-            == 0
-        {
+    let mut reader = BufReader::new(profdb::decode_text(files::reader(path)?));
+    let mut list = KeyList::default();
+    let blame = |line| files::on_line(line, path);
+    loop {
+        out.flush()?;
+        let piece = reader.fill_buf().map_err(|error| files::in_file(error, path))?;
+        if piece.is_empty() {
             break;
         }
-        for text in files::entries_of(&line) {
-            ask(
-                &Key::parse_md5(text)
-                    .map_err(|fault| failure!("{}:{number}: {fault}", Printable::path(path)))?,
-                out,
-            )?;
+        for md5 in list.feed(piece) {
+            ask(&Key::Md5(md5.map_err(blame)?), out)?;
         }
+        reader.consume(reader.buffer().len());
     }
-    Ok(())
+    match list.finish() {
+        Some(md5) => ask(&Key::Md5(md5.map_err(blame)?), out),
+        None => Ok(()),
+    }
 }

@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Instant;
 
-use bstr::ByteSlice;
-use profdb::{Correlator, MergeOptions, Merged, Merger, Printable, Report};
+use profdb::{Correlator, MergeOptions, Merged, Merger, Report};
 use regex::bytes::Regex;
 
 use super::output::{self, Writer};
 use super::{correlation, report_file};
 use crate::cli::args::MergeSettings;
 use crate::cli::files::{self, Stakes};
-use crate::cli::{Result, console, failure, names};
+use crate::cli::{Result, console, failure, names, syntax};
 
 /// More threads than this gain nothing on any machine, and the system may refuse to start them.
 const MOST_THREADS: usize = 1024;
@@ -120,17 +119,6 @@ impl<'a> Job<'a> {
     }
 }
 
-/// The first rule for a name wins.
 fn read_renames(path: &Path) -> Result<HashMap<Vec<u8>, Vec<u8>>> {
-    let mut renames = HashMap::new();
-    for (number, line) in files::content_lines(&files::read_text(path)?) {
-        let [old, new] = Vec::from_iter(line.fields_with(|c| c.is_ascii_whitespace()))[..] else {
-            let path = Printable::path(path);
-            return Err(failure!(
-                "{path}:{number}: unexpected line in remapping file\nnote: expected 'old_symbol new_symbol'"
-            ));
-        };
-        renames.entry(old.to_vec()).or_insert_with(|| new.to_vec());
-    }
-    Ok(renames)
+    syntax::renames(&files::read_text(path)?).map_err(|line| files::on_line(line, path))
 }

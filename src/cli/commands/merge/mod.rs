@@ -50,7 +50,7 @@ pub fn run(args: &MergeArgs) -> Result<ExitCode> {
     let report = merger.report();
     let finish = || {
         added?;
-        inputs.check_some_were_found(&report)?;
+        inputs::check_some_were_found(&report)?;
         if let Some(skipped) =
             report.skipped.iter().find(|skipped| fallback::takes_over(&skipped.error))
         {
