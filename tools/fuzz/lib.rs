@@ -6,6 +6,9 @@ mod exercise;
 pub mod model;
 #[path = "../../tests/support/raw.rs"]
 pub mod raw;
+pub mod saved_text;
+#[path = "../../src/cli/syntax.rs"]
+pub mod syntax;
 
 use libfuzzer_sys::Corpus;
 use profdb::{Format, Input, Merger};
@@ -26,10 +29,11 @@ pub fn read(format: Format, bytes: &[u8]) -> Corpus {
 
 /// Merges one file alone.
 pub fn indexed(bytes: &[u8]) -> profdb::Result<Vec<u8>> {
-    let (mut merger, mut written) = (Merger::default(), Vec::new());
+    let mut merger = Merger::default();
     merger.add(Input::bytes("input", bytes))?;
     let merged = merger.finish()?;
     _ = merged.write_text(std::io::sink());
+    let mut written = Vec::new();
     merged.indexed(None)?.write_to(&mut written)?;
     Ok(written)
 }
