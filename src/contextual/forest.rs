@@ -100,13 +100,20 @@ impl Forest {
         Ok(())
     }
 
-    /// Sums stop at the largest `u64`.
-    pub fn add_counts(&mut self, id: NodeId, total: u64, counters: &[Word], weight: u64) {
-        let add = |sum: u64, count: u64| sum.saturating_add(count.saturating_mul(weight));
+    /// Returns whether a sum was too large, and stopped at the largest `u64`.
+    pub fn add_counts(&mut self, id: NodeId, total: u64, counters: &[Word], weight: u64) -> bool {
+        let mut overflowed = false;
+        let mut add = |sum: u64, count: u64| {
+            let exact = count.checked_mul(weight).and_then(|count| sum.checked_add(count));
+            overflowed |= exact.is_none();
+            exact.unwrap_or(u64::MAX)
+        };
         let node = &mut self.nodes[id as usize];
         node.total = add(node.total, total);
-        let sums = &mut self.counters[node.counters_start as usize..];
-        sums.iter_mut().zip(counters).for_each(|(sum, count)| sum.set(add(sum.get(), count.get())));
+        for (sum, count) in self.counters[node.counters_start as usize..].iter_mut().zip(counters) {
+            sum.set(add(sum.get(), count.get()));
+        }
+        overflowed
     }
 
     /// Version 1 has no totals. One thread at a time collected, so the entry count is the best guess.

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::census::Origin;
 use super::tally::Contribution;
-use super::{Merger, Opened};
+use super::{Conflict, ConflictKind, Merger, Opened};
 use crate::contextual::{ContextualProfile, Forest, Node, NodeId};
 use crate::crew::lock;
 use crate::error::{Error, ErrorKind, Result};
@@ -18,13 +18,20 @@ const MOST_SUMS: usize = 4;
 #[derive(Debug, Default)]
 pub(super) struct ContextSums([Mutex<Option<Sum>>; MOST_SUMS]);
 
-#[derive(Debug, Clone)]
+pub(super) struct FinishedContexts {
+    pub profile: ContextualProfile,
+    pub conflicts: Vec<Conflict>,
+}
+
+#[derive(Debug, Clone, Default)]
 struct Sum {
     forest: Forest,
     /// By parent, callsite and GUID.
     index: HashMap<(NodeId, u32, u64), NodeId>,
     /// For each input that brought new nodes, the first of them.
     origins: Vec<(NodeId, Arc<Path>)>,
+    /// By GUID, an input that made one of the function's sums too large.
+    overflows: HashMap<u64, Arc<Path>>,
 }
 
 impl Merger {
@@ -33,7 +40,7 @@ impl Merger {
         if self.is_summing() {
             let mut sum =
                 lock(&self.contexts.0[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
-            sum.get_or_insert_with(Sum::new).add(profile.forest(), input.weight, |_| input.name)?;
+            sum.get_or_insert_default().add(profile.forest(), input.weight, |_| input.name)?;
         }
         Ok(Contribution {
             origins: vec![Origin::of_contextual(!profile.is_empty())],
@@ -47,20 +54,28 @@ impl ContextSums {
         Self(self.0.each_ref().map(|sum| Mutex::new(lock(sum).clone())))
     }
 
-    pub fn finish(self, sparse: bool) -> Result<ContextualProfile> {
+    pub fn finish(self, sparse: bool) -> Result<FinishedContexts> {
         let mut sums = self.0.iter().filter_map(|sum| lock(sum).take());
-        let mut total = sums.next().unwrap_or_else(Sum::new);
-        sums.try_for_each(|sum| total.add(&sum.forest, 1, |node| sum.origin(node)))?;
-        let Sum { forest, .. } = total;
-        ContextualProfile::new(if sparse { forest.without_unentered() } else { forest })
+        let mut total = sums.next().unwrap_or_default();
+        for sum in sums {
+            total.add(&sum.forest, 1, |node| sum.origin(node))?;
+            total.overflows.extend(sum.overflows);
+        }
+        let Sum { forest, overflows, .. } = total;
+        let forest = if sparse { forest.without_unentered() } else { forest };
+        let conflicts = overflows.into_iter().map(|(guid, input)| Conflict {
+            function: format!("GUID {guid}").into_bytes(),
+            kind: ConflictKind::Overflow,
+            input,
+        });
+        Ok(FinishedContexts {
+            profile: ContextualProfile::new(forest)?,
+            conflicts: conflicts.collect(),
+        })
     }
 }
 
 impl Sum {
-    fn new() -> Self {
-        Self { forest: Forest::default(), index: HashMap::new(), origins: Vec::new() }
-    }
-
     /// A parent comes before its children, so one pass in order can match them all.
     fn add<'n>(
         &mut self,
@@ -97,7 +112,9 @@ impl Sum {
                 }
                 .into());
             }
-            self.forest.add_counts(ours, node.total, counters, weight);
+            if self.forest.add_counts(ours, node.total, counters, weight) {
+                self.overflows.entry(node.guid).or_insert_with(|| origin(id).clone());
+            }
             matches.push(ours);
         }
         Ok(())

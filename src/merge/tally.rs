@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::add_contextual::FinishedContexts;
 use super::census::{Census, Origin};
 use super::reservoir::Reservoir;
 use super::table::{Findings, Finished};
 use super::{MergeOptions, Merged, Report};
-use crate::contextual::ContextualProfile;
 use crate::error::Result;
 use crate::model::{Kind, Metadata};
 use crate::read::Source;
@@ -60,8 +60,10 @@ impl Tally {
         Ok(())
     }
 
-    pub fn finish(self, table: Finished, contexts: ContextualProfile) -> Merged {
-        let Findings { features, conflicts, names, filtered_names, kept_names } = table.findings;
+    pub fn finish(self, table: Finished, contexts: FinishedContexts) -> Merged {
+        let Findings { features, mut conflicts, names, filtered_names, kept_names } =
+            table.findings;
+        conflicts.extend(contexts.conflicts);
         let traces = self.traces.finish();
         let temporal = if traces.kept.is_empty() { Kind::default() } else { Kind::TEMPORAL };
         let metadata = Metadata {
@@ -71,7 +73,7 @@ impl Tally {
             traces,
         };
         let report = Report { conflicts, names, filtered_names, ..self.report }.sorted();
-        let contextual = self.census.consensus().is_contextual.then_some(contexts);
+        let contextual = self.census.consensus().is_contextual.then_some(contexts.profile);
         Merged {
             records: table.records,
             name_count: kept_names,

@@ -1,6 +1,6 @@
 //! Contextual profiles.
 
-use profdb::{ContextualProfile, Flattening, MergeOptions, Placement, name_hash};
+use profdb::{ConflictKind, ContextualProfile, Flattening, MergeOptions, Placement, name_hash};
 
 use crate::support::shell::{Shell, assert_has};
 use crate::support::synthetic::context_chain;
@@ -48,6 +48,30 @@ fn a_merge_is_the_same_in_any_order_and_a_weight_is_a_repeat() {
         .find(|root| root.guid() == name_hash("serve"))
         .unwrap();
     assert_eq!((serve.entry_count(), serve.total_entry_count()), (1025, Some(1025)));
+}
+
+#[test]
+fn a_sum_that_is_too_large_is_reported_once_by_guid() {
+    const HALF: u64 = 1 << 63;
+    let yaml = format!(
+        "Contexts: [{{Guid: 1, TotalRootEntryCount: {HALF}, Counters: [1], \
+                      Callsites: [[{{Guid: 2, Counters: [1, {HALF}]}}]]}}]\n\
+         FlatProfiles: [{{Guid: 2, Counters: [{HALF}, 0]}}, {{Guid: 3, Counters: [1]}}]\n"
+    );
+    let file = yaml.as_bytes();
+    for inputs in [&[(file, 2)][..], &[(file, 1); 2], &[(file, 1); 64]] {
+        let merged = merge_weighted(MergeOptions::default(), inputs).unwrap();
+        let conflicts = merged.report().conflicts.iter();
+        let found: Vec<_> = conflicts.map(|found| (&found.function[..], found.kind)).collect();
+        assert_eq!(found, [b"GUID 1", b"GUID 2"].map(|name| (&name[..], ConflictKind::Overflow)));
+        let root = merged.contextual().unwrap().roots().next().unwrap();
+        assert_eq!(root.total_entry_count(), Some(u64::MAX));
+    }
+
+    let shell = Shell::new();
+    shell.write("full", format!("FlatProfiles: [{{Guid: 5, Counters: [{}]}}]", u64::MAX));
+    assert_eq!(shell.warns("profdb merge full -o out"), "");
+    assert_eq!(shell.warns("profdb merge full full -o out"), "full: GUID 5: counter overflow\n");
 }
 
 #[test]
