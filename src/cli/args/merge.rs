@@ -95,7 +95,8 @@ pub struct FormatArgs {
     pub text: bool,
 
     /// Write an indexed profile (the default)
-    #[arg(long, alias = "extbinary", group = CHOICE, overrides_with = "lprf", hide_short_help = true)]
+    #[arg(long, alias = "extbinary", hide_short_help = true)]
+    #[arg(group = CHOICE, overrides_with = "lprf")]
     binary: bool,
 
     /// Write the LPRF format of 2014

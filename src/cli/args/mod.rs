@@ -22,7 +22,8 @@ const VERSION: &str = concat!(
 
 /// Merge and query LLVM instrumentation profiles: a fast drop-in for llvm-profdata.
 #[derive(Debug, Parser)]
-#[command(name = "profdb", bin_name = "profdb", version = VERSION, propagate_version = true, args_override_self = true, disable_help_flag = true)]
+#[command(name = "profdb", bin_name = "profdb", version = VERSION, propagate_version = true)]
+#[command(args_override_self = true, disable_help_flag = true)]
 #[command(after_help = "\
 Examples:
   profdb merge --sparse profiles/ -o all.profdata
@@ -58,14 +59,17 @@ pub enum Command {
 #[command(about = None, long_about = None)]
 struct LlvmFlags {
     /// Print help
-    #[arg(display_order = 900, short = 'h', long = "help", alias = "help-list", global = true, action = ArgAction::HelpShort)]
+    #[arg(short = 'h', long = "help", alias = "help-list", action = ArgAction::HelpShort)]
+    #[arg(global = true, display_order = 900)]
     _help: Option<bool>,
 
     /// Print help with the rarer options too
-    #[arg(display_order = 901, long = "help-hidden", alias = "help-list-hidden", global = true, action = ArgAction::HelpLong)]
+    #[arg(long = "help-hidden", alias = "help-list-hidden", action = ArgAction::HelpLong)]
+    #[arg(global = true, display_order = 901)]
     _full_help: Option<bool>,
 
-    #[arg(long = "instr", aliases = ["color", "print-options", "print-all-options"], global = true, hide = true)]
+    #[arg(long = "instr", aliases = ["color", "print-options", "print-all-options"])]
+    #[arg(global = true, hide = true)]
     _ignored: bool,
 }
 
