@@ -32,12 +32,11 @@ pub fn warn_of(warnings: &[Warning]) {
     print_first_few(warnings, |warning| discriminant(*warning), warning);
 }
 
-/// Says what a merge decided and left out. The last line gives what was skipped.
+/// Says what a merge decided and left out.
 pub fn describe(report: &Report) {
     print_first_few(&report.conflicts, |conflict| conflict.kind, line);
-    if report.conflicts.iter().any(|conflict| {
-        matches!(conflict.kind, ConflictKind::CounterCount | ConflictKind::SiteCount)
-    }) {
+    let mut kinds = report.conflicts.iter().map(|conflict| conflict.kind);
+    if kinds.any(|kind| matches!(kind, ConflictKind::CounterCount | ConflictKind::SiteCount)) {
         line("Make sure that all profile data to be merged is generated from the same binary.");
     }
     warn_of(&report.warnings);
@@ -46,15 +45,17 @@ pub fn describe(report: &Report) {
 
 /// To be the last line of a lenient merge.
 pub fn sum_up_skipped(report: &Report) {
-    if !report.skipped.is_empty() {
-        let (files, bytes) = (report.skipped.len() as u64, report.skipped_bytes());
-        let (all_files, all_bytes) =
-            (files + report.merged_inputs + report.empty_inputs, bytes + report.merged_bytes);
-        let percent = bytes as f64 * 100.0 / all_bytes.max(1) as f64;
-        warning(format_args!(
-            "skipped {files} of {all_files} files, {bytes} of {all_bytes} bytes ({percent:.1}%)"
-        ));
+    if report.skipped.is_empty() {
+        return;
     }
+    let files = report.skipped.len() as u64;
+    let all_files = files + report.merged_inputs + report.empty_inputs;
+    let bytes = report.skipped_bytes();
+    let all_bytes = bytes + report.merged_bytes;
+    let percent = bytes as f64 * 100.0 / all_bytes.max(1) as f64;
+    warning(format_args!(
+        "skipped {files} of {all_files} files, {bytes} of {all_bytes} bytes ({percent:.1}%)"
+    ));
 }
 
 fn print_first_few<T, K: Eq + Hash>(
@@ -62,11 +63,16 @@ fn print_first_few<T, K: Eq + Hash>(
     kind: impl Fn(&T) -> K,
     print: impl Fn(T),
 ) {
-    let (mut counts, mut unprinted) = (HashMap::new(), 0_u64);
+    let mut counts = HashMap::new();
+    let mut unprinted = 0_u64;
     for item in items {
         let count = counts.entry(kind(&item)).or_insert(0);
         *count += 1;
-        if *count <= FIRST_FEW { print(item) } else { unprinted += 1 }
+        if *count <= FIRST_FEW {
+            print(item);
+        } else {
+            unprinted += 1;
+        }
     }
     if unprinted > 0 {
         warning(format_args!("{unprinted} more like these; a merge's --report=FILE has them all"));

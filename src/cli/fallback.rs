@@ -9,6 +9,9 @@ use super::{Failure, console, files, signals};
 
 const VARIABLE: &str = "PROFDB_FALLBACK";
 
+/// The commands that `llvm-profdata` does not have.
+const OWN_COMMANDS: [&str; 5] = ["lookup", "diff", "subtract", "verify", "collect"];
+
 /// LLVM's options that mean something only for sample or MemProf profiles.
 const FOREIGN_OPTIONS: &str = "\
     sample gcc convert-sample-profile-layout prof-sym-list sample-frame-depth-for-cold-context \
@@ -36,24 +39,25 @@ pub fn takes_over(error: &Error) -> bool {
 
 /// Runs the real tool with the same words, if it is named and the failure calls for it.
 pub fn hand_over(failure: &Failure, words: &[OsString]) -> Option<ExitCode> {
-    let is_llvms = words.get(1).is_some_and(|word| {
-        !["lookup", "diff", "subtract", "verify", "collect"].iter().any(|own| word == own)
-    });
+    let command = words.get(1)?;
     let is_wanted = match failure {
         Failure::Foreign(_) => true,
         Failure::Library(error) => takes_over(error),
         Failure::Usage(_) | Failure::Message(_) => false,
     };
-    let program = program().filter(|_| is_llvms && is_wanted)?;
+    if !is_wanted || OWN_COMMANDS.iter().any(|own| command == own) {
+        return None;
+    }
+
+    let program = program()?;
+    let mut real_tool = Command::new(&program);
     // Without the variable, a fallback that is profdb again cannot loop.
-    let error = match signals::replace_process(
-        Command::new(&program).args(&words[1..]).env_remove(VARIABLE),
-    ) {
-        Ok(status) => return Some(status),
-        Err(error) => error,
-    };
-    console::error(format_args!("{VARIABLE}: {}: {error}", Printable::path(program.as_ref())));
-    Some(ExitCode::FAILURE)
+    real_tool.args(&words[1..]).env_remove(VARIABLE);
+    let status = signals::replace_process(&mut real_tool).unwrap_or_else(|error| {
+        console::error(format_args!("{VARIABLE}: {}: {error}", Printable::path(program.as_ref())));
+        ExitCode::FAILURE
+    });
+    Some(status)
 }
 
 fn program() -> Option<OsString> {

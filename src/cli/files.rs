@@ -1,19 +1,31 @@
 //! Opening what a command reads and writes, where `-` stands for a standard stream.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use bstr::ByteSlice;
 use profdb::{Error, ErrorKind, Input, Output, Printable, Source};
 
 use super::syntax::BadLine;
 use super::{Failure, Result, failure, signals};
 
+const OUTPUT_BUFFER_BYTES: usize = 32 << 10;
+
 static STDIN_USED: AtomicBool = AtomicBool::new(false);
 
-pub fn is_standard(path: &Path) -> bool {
-    path.as_os_str() == "-"
+/// The path of standard input and of standard output.
+pub fn standard() -> &'static Path {
+    Path::new("-")
+}
+
+fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == standard().as_os_str()
+}
+
+pub fn is_terminal(output: &Path) -> bool {
+    is_standard(output) && io::stdout().is_terminal()
 }
 
 pub fn is_stdin_used() -> bool {
@@ -24,10 +36,10 @@ pub fn reader(path: &Path) -> Result<Box<dyn Read>> {
     if !is_standard(path) {
         return Ok(Box::new(File::open(path).map_err(|error| in_file(error, path))?));
     }
-    match STDIN_USED.swap(true, Ordering::Relaxed) {
-        true => Err(failure!("-: standard input can be read only once")),
-        false => Ok(Box::new(io::stdin())),
+    if STDIN_USED.swap(true, Ordering::Relaxed) {
+        return Err(failure!("-: standard input can be read only once"));
     }
+    Ok(Box::new(io::stdin()))
 }
 
 fn read_to_end(mut reader: impl Read, path: &Path) -> Result<Vec<u8>> {
@@ -42,18 +54,17 @@ pub fn read_text(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn source(path: &Path) -> Result<Source<'static>> {
-    Ok(match is_standard(path) {
-        true => Source::from_bytes(read_to_end(reader(path)?, path)?).named(path),
-        false => Source::map(path)?,
-    })
+    if is_standard(path) {
+        return Ok(Source::from_bytes(read_to_end(reader(path)?, path)?).named(path));
+    }
+    Ok(Source::map(path)?)
 }
 
 pub fn input(path: &Path) -> Result<Input<'static>> {
-    Ok(if is_standard(path) {
-        Input::bytes(path, read_to_end(reader(path)?, path)?)
-    } else {
-        path.into()
-    })
+    if is_standard(path) {
+        return Ok(Input::bytes(path, read_to_end(reader(path)?, path)?));
+    }
+    Ok(path.into())
 }
 
 pub fn in_file(error: io::Error, path: &Path) -> Failure {
@@ -64,15 +75,16 @@ pub fn on_line(BadLine { number, fault }: BadLine, path: &Path) -> Failure {
     failure!("{}:{number}: {fault}", Printable::path(path))
 }
 
-/// Whether two files are one, as far as this system tells.
+#[cfg(unix)]
 pub fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
-    #[cfg(unix)]
-    let identity = |file: &fs::Metadata| {
-        (std::os::unix::fs::MetadataExt::dev(file), std::os::unix::fs::MetadataExt::ino(file))
-    };
-    #[cfg(not(unix))]
-    let identity = |file: &fs::Metadata| (file.len(), file.modified().ok());
-    identity(a) == identity(b)
+    use std::os::unix::fs::MetadataExt;
+    a.dev() == b.dev() && a.ino() == b.ino()
+}
+
+/// A guess, because only Unix gives files an identity.
+#[cfg(not(unix))]
+pub fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
+    a.len() == b.len() && a.modified().ok() == b.modified().ok()
 }
 
 /// Whether the old content of an output is kept anywhere else.
@@ -89,9 +101,7 @@ pub fn report_on<T>(
     path: &Path,
     print: impl FnOnce(&mut dyn Write) -> Result<T>,
 ) -> Result<T> {
-    let output = fs::metadata(path).ok().filter(|output| output.is_file() && !is_standard(path));
-    let mut inputs = sources.iter().filter_map(|source| fs::metadata(source.name()?).ok());
-    if output.is_some_and(|output| inputs.any(|input| is_same_file(&input, &output))) {
+    if would_replace(path, sources) {
         return Err(failure!(
             "{}: Input file name cannot be the same as the output file name!",
             Printable::path(path)
@@ -104,6 +114,37 @@ pub fn report_on<T>(
     })
 }
 
+fn would_replace(output: &Path, sources: &[&Source<'_>]) -> bool {
+    if is_standard(output) {
+        return false;
+    }
+    let Ok(output) = fs::metadata(output) else { return false };
+    let mut inputs = sources.iter().filter_map(|source| fs::metadata(source.name()?).ok());
+    output.is_file() && inputs.any(|input| is_same_file(&input, &output))
+}
+
+/// Runs `print`, which writes names as they are, and escapes them if the output is a terminal.
+pub fn escape_for_terminal(
+    output: &Path,
+    out: &mut dyn Write,
+    print: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    if !is_terminal(output) {
+        return print(out);
+    }
+    let mut text = Vec::new();
+    print(&mut text)?;
+    for line in text.lines() {
+        writeln!(out, "{}", Printable(line))?;
+    }
+    Ok(())
+}
+
+/// Gives `fill` a buffered writer on standard output.
+pub fn print<T>(fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    fill_buffered(&mut io::stdout().lock(), standard(), fill)
+}
+
 /// Gives `fill` a buffered writer. A file appears only if it succeeds, and no signal interrupts.
 pub fn write<T>(
     path: &Path,
@@ -111,11 +152,11 @@ pub fn write<T>(
     fill: impl FnOnce(&mut dyn Write) -> Result<T>,
 ) -> Result<T> {
     if is_standard(path) {
-        return fill_buffered(&mut io::stdout().lock(), path, fill);
+        return print(fill);
     }
     // Signals wait while there is a temporary file to remove, but not while a pipe blocks.
-    let _deferral =
-        fs::metadata(path).map_or(true, |old| old.is_file()).then(signals::Deferral::start);
+    let is_special = fs::metadata(path).is_ok_and(|old| !old.is_file());
+    let _deferral = (!is_special).then(signals::Deferral::start);
     let mut output = Interruptible(Output::create(path)?);
     let filled = fill_buffered(&mut output, path, fill)?;
     signals::check_inputs()?;
@@ -131,8 +172,11 @@ fn fill_buffered<T>(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> Result<T>,
 ) -> Result<T> {
-    let mut buffered = BufWriter::with_capacity(32 << 10, out);
-    let filled = fill(&mut buffered).and_then(|filled| Ok(buffered.flush().map(|()| filled)?));
+    let mut buffered = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, out);
+    let filled = fill(&mut buffered).and_then(|filled| {
+        buffered.flush()?;
+        Ok(filled)
+    });
     filled.map_err(|failure| match failure {
         Failure::Library(error) if matches!(error.kind(), ErrorKind::Io(_)) => {
             error.in_file(path).into()
@@ -141,6 +185,7 @@ fn fill_buffered<T>(
     })
 }
 
+/// Fails once a signal is waiting, so that a long write does not keep it waiting.
 struct Interruptible(Output);
 
 impl Write for Interruptible {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use profdb::{Counters, Hex, Profile, Record, ValueKind};
+use profdb::{Counters, Hex, Profile, Record, ValueCount, ValueKind};
 use serde::{Serialize, Serializer};
 
 use super::{Result, names};
@@ -22,7 +22,9 @@ pub fn write_array_member<T: Serialize>(
 ) -> Result<()> {
     write!(out, r#","{key}":["#)?;
     for (index, item) in items.enumerate() {
-        out.write_all(if index == 0 { b"" } else { b"," })?;
+        if index > 0 {
+            out.write_all(b",")?;
+        }
         write(out, &item?)?;
     }
     Ok(write!(out, "]")?)
@@ -44,12 +46,18 @@ impl serde_json::ser::Formatter for NoControls {
         if text.bytes().all(|byte| byte < 0x7f) {
             return out.write_all(text.as_bytes());
         }
-        text.chars().try_for_each(|c| {
-            if c.is_control() { write!(out, "\\u{:04x}", u32::from(c)) } else { write!(out, "{c}") }
-        })
+        for character in text.chars() {
+            if character.is_control() {
+                write!(out, "\\u{:04x}", u32::from(character))?;
+            } else {
+                write!(out, "{character}")?;
+            }
+        }
+        Ok(())
     }
 }
 
+/// A string, because many readers of JSON round a number this large.
 pub struct Hash(pub u64);
 
 impl Serialize for Hash {
@@ -67,7 +75,7 @@ fn counters<S: Serializer>(counters: &Counters<'_>, serializer: S) -> Result<S::
 pub struct Name<'a> {
     /// With U+FFFD for bytes that are not UTF-8.
     name: Cow<'a, str>,
-    /// The exact bytes, if there are such.
+    /// The exact bytes, if `name` has lost some.
     #[serde(skip_serializing_if = "Option::is_none")]
     name_hex: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,31 +125,33 @@ enum Value<'a> {
     },
 }
 
+impl<'a> Value<'a> {
+    fn new(
+        kind: ValueKind,
+        pair: &ValueCount,
+        profile: &'a Profile<'_>,
+        should_demangle: bool,
+    ) -> Result<Self> {
+        let (value, count) = (pair.value(), pair.count());
+        if !kind.is_named() {
+            return Ok(Self::Size { size: value, count });
+        }
+        let name = profile.name_of(value)?.map(|name| Name::new(name, should_demangle));
+        Ok(Self::Target { name, md5: Hash(value), count })
+    }
+}
+
 impl<'a> RecordObject<'a> {
     pub fn new(
         record: &Record<'a>,
         profile: &'a Profile<'_>,
         should_demangle: bool,
     ) -> Result<Self> {
-        let value = |kind: ValueKind, value, count| {
-            Ok(match kind.is_named() {
-                true => Value::Target {
-                    name: profile.name_of(value)?.map(|name| Name::new(name, should_demangle)),
-                    md5: Hash(value),
-                    count,
-                },
-                false => Value::Size { size: value, count },
-            })
+        let values = |kind, site: &[ValueCount]| -> Result<Vec<_>> {
+            site.iter().map(|pair| Value::new(kind, pair, profile, should_demangle)).collect()
         };
-        let sites = |kind| -> Result<_> {
-            record
-                .sites(kind)
-                .map(|site| {
-                    site.iter()
-                        .map(|pair| value(kind, pair.value(), pair.count()))
-                        .collect::<Result<Vec<_>>>()
-                })
-                .collect()
+        let sites = |kind| -> Result<Vec<_>> {
+            record.sites(kind).map(|site| values(kind, site)).collect()
         };
         Ok(Self {
             name: Name::new(record.name(), should_demangle),

@@ -1,7 +1,6 @@
 //! Function names: demangling them, matching them, and finding them for hashes.
 
 use std::borrow::Cow;
-use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -10,21 +9,29 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::{Result, failure, files};
 
-pub type Respell = fn(&[u8]) -> Cow<'_, [u8]>;
+type Respell = fn(&[u8]) -> Cow<'_, [u8]>;
 
 /// A name as its source spells it. The file that starts a local function's name stays.
 pub fn demangle(name: &[u8]) -> Cow<'_, [u8]> {
-    let (file, symbol) =
-        name.split_at(name.rfind_byteset(";:").map_or(0, |separator| separator + 1));
-    let rust = || Some(format!("{:#}", rustc_demangle::try_demangle(symbol.to_str().ok()?).ok()?));
-    // Without the prefix, a C function called `i` would pass for the type `int`.
-    let cpp = || {
-        cpp_demangle::Symbol::new(symbol.starts_with(b"_Z").then_some(symbol)?)
-            .ok()?
-            .demangle()
-            .ok()
-    };
-    rust().or_else(cpp).map_or(name.into(), |readable| [file, readable.as_bytes()].concat().into())
+    let symbol_start = name.rfind_byteset(";:").map_or(0, |separator| separator + 1);
+    let (file, symbol) = name.split_at(symbol_start);
+    match demangle_rust(symbol).or_else(|| demangle_cpp(symbol)) {
+        Some(readable) => [file, readable.as_bytes()].concat().into(),
+        None => name.into(),
+    }
+}
+
+fn demangle_rust(symbol: &[u8]) -> Option<String> {
+    let demangled = rustc_demangle::try_demangle(symbol.to_str().ok()?).ok()?;
+    Some(format!("{demangled:#}"))
+}
+
+fn demangle_cpp(symbol: &[u8]) -> Option<String> {
+    // Otherwise a C function called `i` would pass for the type `int`.
+    if !symbol.starts_with(b"_Z") {
+        return None;
+    }
+    cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok()
 }
 
 /// Whether `name` is that of a local function with this symbol.
@@ -34,35 +41,26 @@ pub fn is_local(name: &[u8], symbol: &[u8]) -> bool {
 
 /// How to spell names in a report for people. It is safe on a terminal.
 pub fn readable(name: &[u8], should_demangle: bool) -> String {
-    Printable(&if should_demangle { demangle(name) } else { name.into() }).to_string()
+    let name = if should_demangle { demangle(name) } else { name.into() };
+    Printable(&name).to_string()
+}
+
+/// The [`readable`] name, or if none is known, its hash.
+pub fn label(name: Option<&[u8]>, md5: u64, should_demangle: bool) -> String {
+    match name {
+        Some(name) => readable(name, should_demangle),
+        None => md5.to_string(),
+    }
 }
 
 /// How to spell names in a report that has LLVM's bytes, unless it goes to a terminal.
 pub fn respelling(output: &Path, should_demangle: bool) -> Option<Respell> {
-    match (is_terminal(output), should_demangle) {
+    match (files::is_terminal(output), should_demangle) {
         (true, true) => Some(|name| readable(name, true).into_bytes().into()),
         (true, false) => Some(|name| readable(name, false).into_bytes().into()),
         (false, true) => Some(demangle),
         (false, false) => None,
     }
-}
-
-/// Runs `print`, which writes names as they are, and escapes them if the output is a terminal.
-pub fn guarded(
-    output: &Path,
-    out: &mut dyn Write,
-    print: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    if !is_terminal(output) {
-        return print(out);
-    }
-    let mut text = Vec::new();
-    print(&mut text)?;
-    Ok(text.lines().try_for_each(|line| writeln!(out, "{}", Printable(line)))?)
-}
-
-pub fn is_terminal(output: &Path) -> bool {
-    files::is_standard(output) && io::stdout().is_terminal()
 }
 
 /// Matches bytes, as names are. Like LLVM, takes a pattern that starts with `?` literally, for the
@@ -81,13 +79,9 @@ pub struct GuidNames {
 impl GuidNames {
     /// Takes them from a profile or an executable.
     pub fn load(path: Option<&Path>, should_demangle: bool) -> Result<Self> {
-        let table = match path
-            .map(|path| Ok::<_, super::Failure>((path, files::source(path)?)))
-            .transpose()?
-        {
+        let table = match path {
+            Some(path) => symbols_in(path)?,
             None => SymbolTable::default(),
-            Some((_, source)) if source.format().is_ok() => Profile::new(source)?.symbols()?,
-            Some((path, _)) => profdb::executable_symbols(path)?,
         };
         Ok(Self { table, should_demangle })
     }
@@ -96,9 +90,17 @@ impl GuidNames {
         self.table.name(guid)
     }
 
-    /// The name for people, or else the number.
     pub fn label(&self, guid: u64) -> String {
-        self.name(guid)
-            .map_or_else(|| guid.to_string(), |name| readable(name, self.should_demangle))
+        label(self.name(guid), guid, self.should_demangle)
     }
+}
+
+fn symbols_in(path: &Path) -> Result<SymbolTable> {
+    let source = files::source(path)?;
+    let is_profile = source.format().is_ok();
+    Ok(if is_profile {
+        Profile::new(source)?.symbols()?
+    } else {
+        profdb::executable_symbols(path)?
+    })
 }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 const DELAY: Duration = Duration::from_millis(500);
+/// It has no colours, so it needs no care for `NO_COLOR`.
+const TEMPLATE: &str = "merging {wide_bar} {pos}/{len} files, {elapsed}";
 
 /// A bar that is not shown yet, if there is a terminal to show it on.
 pub fn hidden_bar() -> Option<ProgressBar> {
@@ -24,18 +26,22 @@ pub fn show_during<T>(
     let result = std::thread::scope(|scope| {
         scope.spawn(move || {
             if ended.recv_timeout(DELAY) == Err(RecvTimeoutError::Timeout) {
-                // It has no colours, so it needs no care for NO_COLOR.
-                let style =
-                    ProgressStyle::with_template("merging {wide_bar} {pos}/{len} files, {elapsed}");
-                bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-                bar.set_length(count() as u64);
-                bar.set_draw_target(ProgressDrawTarget::stderr());
-                bar.enable_steady_tick(DELAY / 4);
+                reveal(bar, count());
             }
         });
+        // Dropping this, in a panic too, ends the other thread's wait.
         let _working = working;
         work()
     });
     bar.finish_and_clear();
     result
+}
+
+fn reveal(bar: &ProgressBar, files: usize) {
+    if let Ok(style) = ProgressStyle::with_template(TEMPLATE) {
+        bar.set_style(style);
+    }
+    bar.set_length(files as u64);
+    bar.set_draw_target(ProgressDrawTarget::stderr());
+    bar.enable_steady_tick(DELAY / 4);
 }

@@ -27,18 +27,20 @@ pub fn is_pending() -> bool {
 
 /// Takes a deferred signal, which then has no other effect.
 pub fn take() -> Option<Signal> {
-    let number = Some(PENDING.swap(0, SeqCst)).filter(|&number| number != 0)?;
-    Some(Signal { number, is_from_terminal: PENDING_IS_FROM_TERMINAL.load(SeqCst) })
+    match PENDING.swap(0, SeqCst) {
+        0 => None,
+        number => Some(Signal { number, is_from_terminal: PENDING_IS_FROM_TERMINAL.load(SeqCst) }),
+    }
 }
 
 /// Fails if zeros have been read in place of a mapped file's content.
 pub fn check_inputs() -> Result<()> {
-    match INPUT_WAS_LOST.load(SeqCst) {
-        true => {
-            Err(failure!("an input was cut short, or its disk failed, while it was being read"))
-        }
-        false => Ok(()),
+    if INPUT_WAS_LOST.load(SeqCst) {
+        return Err(failure!(
+            "an input was cut short, or its disk failed, while it was being read"
+        ));
     }
+    Ok(())
 }
 
 #[cfg(unix)]
@@ -55,6 +57,9 @@ mod system {
 
     type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
+    /// The signals that ask a process to end.
+    const ENDING: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
+
     static PAGE_SIZE: AtomicUsize = AtomicUsize::new(0);
 
     /// Turns a truncated mapped file, and a write past the limit on file size, into errors.
@@ -62,37 +67,39 @@ mod system {
         // SAFETY: `sysconf` takes and gives plain numbers.
         PAGE_SIZE.store(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize, SeqCst);
         install(libc::SIGBUS, replace_lost_page);
-        // Unlike an ignored signal, a handled one is not inherited by the command that `collect` runs.
+        // The command that `collect` runs would inherit an ignored signal, but not a handled one.
         install(libc::SIGXFSZ, do_nothing);
     }
 
     /// While it lives, the signals that ask a process to end are only noted. One that has not been
     /// taken by then takes its course when this is dropped.
-    pub struct Deferral([(c_int, sigaction); 4]);
+    pub struct Deferral {
+        old_actions: [(c_int, sigaction); ENDING.len()],
+    }
 
     impl Deferral {
         /// Leaves alone a signal that is being ignored, as under `nohup`.
         pub fn start() -> Self {
             let deferral = Self::start_regardless();
-            deferral
-                .0
-                .iter()
-                .filter(|(_, old)| old.sa_sigaction == libc::SIG_IGN)
-                .for_each(|(signal, old)| _ = set(*signal, old));
+            for (signal, old) in &deferral.old_actions {
+                if old.sa_sigaction == libc::SIG_IGN {
+                    set(*signal, old);
+                }
+            }
             deferral
         }
 
+        /// Notes the ignored signals too.
         pub fn start_regardless() -> Self {
-            Self(
-                [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT]
-                    .map(|signal| (signal, install(signal, note))),
-            )
+            Self { old_actions: ENDING.map(|signal| (signal, install(signal, note))) }
         }
     }
 
     impl Drop for Deferral {
         fn drop(&mut self) {
-            self.0.iter().for_each(|(signal, old)| _ = set(*signal, old));
+            for (signal, old) in &self.old_actions {
+                set(*signal, old);
+            }
             if let Some(signal) = super::take() {
                 // SAFETY: `raise` takes a plain number.
                 unsafe { libc::raise(signal.number) };
@@ -108,9 +115,8 @@ mod system {
 
     /// As a shell reports it.
     pub fn exit_code(status: ExitStatus) -> ExitCode {
-        ExitCode::from(
-            status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
-        )
+        let code = status.code().or(status.signal().map(|signal| 128 + signal));
+        ExitCode::from(code.unwrap_or(1) as u8)
     }
 
     pub fn replace_process(command: &mut Command) -> io::Result<ExitCode> {

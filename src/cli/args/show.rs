@@ -69,13 +69,8 @@ pub struct ShowArgs {
     pub hot_func_list: bool,
 
     /// Leave out the functions whose largest count is below N
-    #[arg(
-        long,
-        value_name = "N",
-        default_value_t = 0,
-        hide_default_value = true,
-        hide_short_help = true
-    )]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    #[arg(default_value_t = 0, hide_default_value = true)]
     pub value_cutoff: u64,
 
     /// Only list those
@@ -87,7 +82,8 @@ pub struct ShowArgs {
     pub detailed_summary: bool,
 
     /// At these shares of the total, in millionths
-    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u64).range(..=1_000_000), hide_short_help = true)]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', hide_short_help = true)]
+    #[arg(value_parser = clap::value_parser!(u64).range(..=1_000_000))]
     pub detailed_summary_cutoffs: Vec<u64>,
 
     /// Print the build ids of the binaries
@@ -115,7 +111,8 @@ pub struct ShowArgs {
     pub json: bool,
 
     /// Print a contextual profile's counters by function: true sums, or LLVM's figures
-    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "sum", value_parser = flattening())]
+    #[arg(long, value_name = "HOW", value_parser = flattening())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "sum")]
     pub flatten: Option<Flattening>,
 
     /// Name a contextual profile's functions from this profile or executable
@@ -137,6 +134,13 @@ pub enum ShowFormat {
     Yaml,
     Folded,
     Svg,
+}
+
+impl ShowFormat {
+    /// As LLVM's messages spell it.
+    pub fn in_capitals(self) -> String {
+        format!("{self:?}").to_uppercase()
+    }
 }
 
 fn flattening() -> impl TypedValueParser<Value = Flattening> {

@@ -17,11 +17,18 @@ use crate::cli::{Result, console, explain, failure};
 const FILE_PATTERN: &str = "%p-%m.profraw";
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
+/// How the watching ended.
+struct Watched {
+    /// That of the command, if there was one.
+    status: Option<ExitStatus>,
+    collected: profdb::Result<()>,
+}
+
 pub fn run(args: &CollectArgs) -> Result<ExitCode> {
     if args.output.extension().is_some_and(|extension| extension == "profraw") {
+        let output = Printable::path(&args.output);
         return Err(failure!(
-            "{}: the output must not be called *.profraw, or it may be collected too",
-            Printable::path(&args.output)
+            "{output}: the output must not be called *.profraw, or it may be collected too"
         ));
     }
     let job = Job::new(&args.settings, &args.output)?;
@@ -29,41 +36,41 @@ pub fn run(args: &CollectArgs) -> Result<ExitCode> {
     let _deferral =
         if args.command.is_empty() { Deferral::start_regardless() } else { Deferral::start() };
 
+    let is_temporary = args.dir.is_none();
     let directory = match &args.dir {
         Some(directory) => directory.clone(),
         None => tempfile::Builder::new().prefix("profdb-collect-").tempdir()?.keep(),
     };
     let mut collector = Collector::open(&directory, || job.merger(job.options()))?;
-    let (status, watched) = match start(args, &directory) {
-        Ok(child) => watch(&mut collector, child)?,
+    let child = match start(args, &directory) {
+        Ok(child) => child,
         Err(failure) => {
             collector.abandon();
-            _ = args.dir.is_none().then(|| fs::remove_dir(&directory));
+            if is_temporary {
+                _ = fs::remove_dir(&directory);
+            }
             return Err(failure);
         }
     };
+    let Watched { status, collected } = watch(&mut collector, child)?;
 
-    let command_status = status.filter(|status| !status.success()).map(signals::exit_code);
-    match finish(&job, collector, watched, &directory) {
+    let own_status = match finish(&job, collector, collected, &directory) {
         Ok(()) => {
-            if args.dir.is_none() && fs::remove_dir(&directory).is_err() {
-                console::warning(format_args!(
-                    "{}: some files were not counted, and stay there",
-                    Printable::path(&directory)
-                ));
+            if is_temporary {
+                remove_if_empty(&directory);
             }
-            Ok(command_status.unwrap_or(ExitCode::SUCCESS))
+            ExitCode::SUCCESS
         }
         Err(failure) => {
             explain(&failure);
-            console::line(format_args!(
-                "note: no counts are lost. Remove the cause, or allow damaged files with --failure-mode=all, and run: \
-                 profdb collect -o OUTPUT --dir {} -- true",
-                Printable::path(&directory)
-            ));
-            Ok(command_status.unwrap_or(ExitCode::FAILURE))
+            say_how_to_resume(&directory);
+            ExitCode::FAILURE
         }
-    }
+    };
+    Ok(match status {
+        Some(status) if !status.success() => signals::exit_code(status),
+        _ => own_status,
+    })
 }
 
 fn start(args: &CollectArgs, directory: &Path) -> Result<Option<Child>> {
@@ -72,54 +79,61 @@ fn start(args: &CollectArgs, directory: &Path) -> Result<Option<Child>> {
     if args.dir.is_none() {
         command.env("LLVM_PROFILE_FILE", std::path::absolute(directory)?.join(FILE_PATTERN));
     }
-    command.args(words).spawn().map(Some).map_err(|error| files::in_file(error, program.as_ref()))
+    let child =
+        command.args(words).spawn().map_err(|error| files::in_file(error, program.as_ref()))?;
+    Ok(Some(child))
 }
 
 /// Collects until the command ends, or with none, until a signal comes.
 ///
 /// A failure to collect does not disturb the command: its files then simply stay.
-fn watch(
-    collector: &mut Collector<'_>,
-    mut child: Option<Child>,
-) -> Result<(Option<ExitStatus>, profdb::Result<()>)> {
+fn watch(collector: &mut Collector<'_>, mut child: Option<Child>) -> Result<Watched> {
     let mut collected = Ok(());
     loop {
-        match (&mut child, signals::take()) {
-            (None, Some(_)) => return Ok((None, collected)),
-            (Some(child), Some(signal)) if !signal.is_from_terminal => {
-                signals::send(child, signal.number)
+        let signal = signals::take();
+        if let Some(child) = &mut child {
+            if let Some(signal) = signal
+                && !signal.is_from_terminal
+            {
+                signals::send(child, signal.number);
             }
-            _ => {}
-        }
-        if let Some(status) = child.as_mut().map(Child::try_wait).transpose()?.flatten() {
-            return Ok((Some(status), collected));
+            if let Some(status) = child.try_wait()? {
+                return Ok(Watched { status: Some(status), collected });
+            }
+        } else if signal.is_some() {
+            return Ok(Watched { status: None, collected });
         }
 
         let start = Instant::now();
-        match collected.is_ok().then(|| collector.poll()) {
-            Some(Ok(true)) => {}
-            Some(Err(error)) => collected = Err(error),
-            // Listing a crowded folder must not take a core from the command.
-            _ => std::thread::sleep((4 * start.elapsed()).clamp(POLL_INTERVAL, 5 * POLL_INTERVAL)),
+        if collected.is_ok() {
+            match collector.poll() {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(error) => collected = Err(error),
+            }
         }
+        // Listing a crowded folder must not take a core from the command.
+        std::thread::sleep((4 * start.elapsed()).clamp(POLL_INTERVAL, 5 * POLL_INTERVAL));
     }
 }
 
 fn finish(
     job: &Job<'_>,
     collector: Collector<'_>,
-    watched: profdb::Result<()>,
+    collected: profdb::Result<()>,
     directory: &Path,
 ) -> Result<()> {
-    let (so_far, mut report) = (collector.report(), Report::default());
-    if let Err(error) = watched {
+    let so_far = collector.report();
+    if let Err(error) = collected {
         collector.abandon();
         return job.conclude(Err(error.into()), &so_far);
     }
-    let write = |merged| {
+    let mut report = Report::default();
+    let write = |merged| -> Result<()> {
         // A signal that came as the command ended was meant for the command.
         signals::take();
-        job.write(merged, Stakes::OnlyCopy).map(|written| report = written)
+        report = job.write(merged, Stakes::OnlyCopy)?;
+        Ok(())
     };
     let found = collector.finish(|name| job.keeps(name), write);
     signals::take();
@@ -130,4 +144,19 @@ fn finish(
         ));
     }
     job.conclude(found.map(|_| report), &so_far)
+}
+
+fn remove_if_empty(directory: &Path) {
+    if fs::remove_dir(directory).is_err() {
+        let directory = Printable::path(directory);
+        console::warning(format_args!("{directory}: some files were not counted, and stay there"));
+    }
+}
+
+fn say_how_to_resume(directory: &Path) {
+    console::line(format_args!(
+        "note: no counts are lost. Remove the cause, or allow damaged files with \
+         --failure-mode=all, and run: profdb collect -o OUTPUT --dir {} -- true",
+        Printable::path(directory)
+    ));
 }

@@ -7,19 +7,23 @@ use bstr::ByteSlice;
 use profdb::{FunctionOrder, Profile, Trace};
 
 use crate::cli::args::OrderArgs;
-use crate::cli::{Result, failure, files, names};
+use crate::cli::{Result, failure, files};
 
 /// LLVM's line, which readers of order files skip as a comment.
-const MACH_O_WARNING: &str = "# Warning: Mach-O may prefix symbols with \"_\" depending on the linkage and this output does \
-    not take that into account. Some post-processing may be required before passing to the linker via -order_file.";
+const MACH_O_WARNING: &str = "\
+    # Warning: Mach-O may prefix symbols with \"_\" depending on the linkage and this output does \
+    not take that into account. Some post-processing may be required before passing to the linker \
+    via -order_file.";
 
 pub fn run(args: &OrderArgs) -> Result<ExitCode> {
     let profile = Profile::new(files::source(&args.profile)?)?;
     let traces = profile.traces()?.kept;
-    let (wanted, found) = (args.num_test_traces, traces.len());
+    let wanted = args.num_test_traces;
+    let found = traces.len();
     if wanted > 0 && wanted >= found {
         return Err(failure!(
-            "--num-test-traces must be smaller than the total number of traces: expected: < {found}, actual: {wanted}"
+            "--num-test-traces must be smaller than the total number of traces: \
+             expected: < {found}, actual: {wanted}"
         ));
     }
     let (training, tests) = traces.split_at(found - wanted);
@@ -27,7 +31,7 @@ pub fn run(args: &OrderArgs) -> Result<ExitCode> {
 
     let path = &args.destination.path;
     files::report_on(&[profile.source()], path, |out| {
-        names::guarded(path, out, |out| print(&order, tests, &profile, out))
+        files::escape_for_terminal(path, out, |out| print(&order, tests, &profile, out))
     })?;
     Ok(ExitCode::SUCCESS)
 }
@@ -40,10 +44,8 @@ fn print(
 ) -> Result<()> {
     writeln!(out, "# Ordered {} functions", order.functions().len())?;
     if !tests.is_empty() {
-        // As C's `%e` prints it.
-        let area = format!("{:.6e}", order.page_fault_area(tests) as f64);
-        let (digits, exponent) = area.split_once('e').unwrap_or_default();
-        writeln!(out, "# Total area under the page fault curve: {digits}e+{exponent:0>2}")?;
+        let area = scientific(order.page_fault_area(tests));
+        writeln!(out, "# Total area under the page fault curve: {area}")?;
     }
     writeln!(out, "{MACH_O_WARNING}")?;
     for &md5 in order.functions() {
@@ -54,4 +56,11 @@ fn print(
         }
     }
     Ok(())
+}
+
+/// As C's `%e` prints it.
+fn scientific(number: u64) -> String {
+    let text = format!("{:.6e}", number as f64);
+    let (digits, exponent) = text.split_once('e').unwrap_or_default();
+    format!("{digits}e+{exponent:0>2}")
 }

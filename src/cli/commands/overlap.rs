@@ -5,13 +5,11 @@ use std::process::ExitCode;
 use profdb::{IndexedProfile, OverlapOptions, Profile};
 
 use crate::cli::args::OverlapArgs;
-use crate::cli::{Result, files, names};
+use crate::cli::{Result, files};
 
 pub fn run(args: &OverlapArgs) -> Result<ExitCode> {
-    let (base, test) = (
-        IndexedProfile::from_any(files::source(&args.base)?)?,
-        Profile::new(files::source(&args.test)?)?,
-    );
+    let base = IndexedProfile::from_any(files::source(&args.base)?)?;
+    let test = Profile::new(files::source(&args.test)?)?;
     let mut options = OverlapOptions::default();
     options.context_sensitive = args.cs;
     options.function = args.function.clone().unwrap_or_default().into_encoded_bytes();
@@ -19,7 +17,9 @@ pub fn run(args: &OverlapArgs) -> Result<ExitCode> {
 
     let path = &args.destination.path;
     files::report_on(&[base.source(), test.source()], path, |out| {
-        names::guarded(path, out, |out| Ok(profdb::write_overlap(&base, &test, &options, out)?))
+        files::escape_for_terminal(path, out, |out| {
+            Ok(profdb::write_overlap(&base, &test, &options, out)?)
+        })
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -25,16 +25,28 @@ pub struct Contexts<'a> {
 impl<'a> Contexts<'a> {
     pub fn new(profile: &'a ContextualProfile, args: &'a LookupArgs) -> Result<Self> {
         let mut by_guid = HashMap::<_, Vec<_>>::new();
-        profile
-            .walk()
-            .for_each(|(node, depth)| by_guid.entry(node.guid()).or_default().push((node, depth)));
+        for (node, depth) in profile.walk() {
+            by_guid.entry(node.guid()).or_default().push((node, depth));
+        }
         let most_steps = profdb::limits::path_steps(profile.len() as u64);
-        Ok(Self {
-            by_guid,
-            most_steps,
-            names: GuidNames::load(args.names.as_deref(), args.demangle)?,
-            args,
-        })
+        let names = GuidNames::load(args.names.as_deref(), args.demangle)?;
+        Ok(Self { by_guid, most_steps, names, args })
+    }
+
+    fn check_paths_are_printable(
+        &self,
+        key: &Key,
+        nodes: &[(ContextNode<'_>, usize)],
+    ) -> Result<()> {
+        let steps: u64 = nodes.iter().map(|&(_, depth)| depth as u64).sum();
+        if steps > self.most_steps {
+            return Err(failure!(
+                "over a limit: the paths to {key} have {steps} steps, expected at most {}; \
+                 try show --flatten",
+                self.most_steps
+            ));
+        }
+        Ok(())
     }
 
     fn print_text(&self, node: ContextNode<'_>, label: &str, out: &mut dyn Write) -> Result<()> {
@@ -49,12 +61,9 @@ impl<'a> Contexts<'a> {
                 Placement::Flat => write!(out, "{name}, outside any root")?,
             }
         }
-        Ok(writeln!(
-            out,
-            "\n    entry count {}, counters {:?}",
-            node.entry_count(),
-            node.counters()
-        )?)
+        writeln!(out)?;
+        writeln!(out, "    entry count {}, counters {:?}", node.entry_count(), node.counters())?;
+        Ok(())
     }
 
     fn print_json(
@@ -64,54 +73,33 @@ impl<'a> Contexts<'a> {
         out: &mut dyn Write,
     ) -> Result<()> {
         let identify = |step: ContextNode<'_>| {
-            let name = name
-                .filter(|_| step.guid() == node.guid())
-                .or_else(|| self.names.name(step.guid()));
-            let mut object = name.map_or_else(
-                || json!({ "name": null }),
-                |name| json!(json::Name::new(name, self.args.demangle)),
-            );
-            object["md5"] = json!(Hash(step.guid()));
-            object["from"] = match step.placement() {
-                Placement::Root => "root".into(),
-                Placement::Callsite(index) => index.into(),
-                Placement::Unhandled => "unhandled".into(),
-                Placement::Flat => "flat".into(),
-            };
-            object
+            let name = if step.guid() == node.guid() { name } else { self.names.name(step.guid()) };
+            step_object(step, name, self.args.demangle)
         };
         let mut object = identify(node);
-        object["path"] = Value::from_iter(path_to(node).map(identify));
-        object["counters"] = node.counters().to_vec().into();
+        object["path"] = path_to(node).map(identify).collect();
+        object["counters"] = node.counters().iter().collect();
         json::write_line(out, &object)
     }
-}
-
-/// From the root down to `node`.
-fn path_to(node: ContextNode<'_>) -> impl Iterator<Item = ContextNode<'_>> {
-    Vec::from_iter(successors(Some(node), |node| node.parent())).into_iter().rev()
 }
 
 impl Database for Contexts<'_> {
     fn print(&self, key: &Key, out: &mut dyn Write) -> Result<bool> {
         let guid = key.md5();
         let Some(nodes) = self.by_guid.get(&guid) else { return Ok(false) };
-        let (steps, limit) =
-            (nodes.iter().map(|&(_, depth)| depth as u64).sum::<u64>(), self.most_steps);
-        if steps > limit {
-            return Err(failure!(
-                "over a limit: the paths to {key} have {steps} steps, expected at most {limit}; try show --flatten"
-            ));
-        }
+        self.check_paths_are_printable(key, nodes)?;
+
+        let name = key.name().or_else(|| self.names.name(guid));
         if self.args.json {
-            nodes.iter().try_for_each(|&(node, _)| self.print_json(node, key.name(), out))?;
+            for &(node, _) in nodes {
+                self.print_json(node, name, out)?;
+            }
         } else {
-            let label = key.name().map_or_else(
-                || self.names.label(guid),
-                |name| names::readable(name, self.args.demangle),
-            );
+            let label = names::label(name, guid, self.args.demangle);
             writeln!(out, "{label} (md5 {guid:#018x})")?;
-            nodes.iter().try_for_each(|&(node, _)| self.print_text(node, &label, out))?;
+            for &(node, _) in nodes {
+                self.print_text(node, &label, out)?;
+            }
         }
         Ok(true)
     }
@@ -127,14 +115,32 @@ impl Database for Contexts<'_> {
     fn rank(&self, filter: &Filter<'_>, most: usize) -> Result<Ranking<'_>> {
         let mut ranking = Ranking::default();
         for (&md5, nodes) in &self.by_guid {
-            let (name, count) =
-                (self.names.name(md5), nodes.iter().map(|(node, _)| node.counters().sum()).sum());
-            ranking.add(
-                Ranked { name, md5, count },
-                name.map_or(!filter.is_given(), |name| filter.accepts(name)),
-                most,
-            );
+            let name = self.names.name(md5);
+            let count = nodes.iter().map(|(node, _)| node.counters().sum()).sum();
+            let is_wanted = name.map_or(!filter.is_given(), |name| filter.accepts(name));
+            ranking.add(Ranked { name, md5, count }, is_wanted, most);
         }
         Ok(ranking.sorted(most))
     }
+}
+
+/// From the root down to `node`.
+fn path_to(node: ContextNode<'_>) -> impl Iterator<Item = ContextNode<'_>> {
+    let upwards: Vec<_> = successors(Some(node), |node| node.parent()).collect();
+    upwards.into_iter().rev()
+}
+
+fn step_object(step: ContextNode<'_>, name: Option<&[u8]>, should_demangle: bool) -> Value {
+    let mut object = match name {
+        Some(name) => json!(json::Name::new(name, should_demangle)),
+        None => json!({ "name": null }),
+    };
+    object["md5"] = json!(Hash(step.guid()));
+    object["from"] = match step.placement() {
+        Placement::Root => "root".into(),
+        Placement::Callsite(index) => index.into(),
+        Placement::Unhandled => "unhandled".into(),
+        Placement::Flat => "flat".into(),
+    };
+    object
 }

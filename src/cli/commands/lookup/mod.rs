@@ -1,6 +1,7 @@
 //! `profdb lookup`.
 
 mod contexts;
+mod filter;
 mod keys;
 mod ranking;
 mod records;
@@ -9,15 +10,15 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
-use profdb::{ContextualProfile, IndexedProfile, Profile, Source};
-use regex::bytes::Regex;
+use profdb::{ContextualProfile, IndexedProfile, Printable, Profile, Source};
 
 use self::contexts::Contexts;
+use self::filter::Filter;
 use self::keys::Key;
 use self::ranking::Ranking;
 use self::records::Records;
 use crate::cli::args::LookupArgs;
-use crate::cli::{Result, answer, console, files, names};
+use crate::cli::{Result, answer, console, files};
 
 /// What either kind of profile can be asked.
 trait Database {
@@ -31,92 +32,84 @@ trait Database {
     fn rank(&self, filter: &Filter<'_>, most: usize) -> Result<Ranking<'_>>;
 }
 
-/// `--prefix` and `--regex`, which must both match.
-struct Filter<'a> {
-    args: &'a LookupArgs,
-    regex: Option<Regex>,
-}
-
 /// Looking for a suggestion reads the whole profile.
 const MOST_SUGGESTIONS: usize = 5;
 
 pub fn run(args: &LookupArgs, matches: &ArgMatches) -> Result<ExitCode> {
     let keys = keys::from_arguments(args, matches)?;
-    let filter = Filter { args, regex: args.regex.as_deref().map(names::regex).transpose()? };
-    let ask = |database: &dyn Database, source: &Source<'_>| {
-        files::report_on(&[source], "-".as_ref(), |out| answer_all(database, &keys, &filter, out))
-            .map(answer)
+    let filter = Filter::new(args)?;
+    let query = |database: &dyn Database, source: &Source<'_>| {
+        files::report_on(&[source], files::standard(), |out| {
+            let mut inquiry = Inquiry { database, args, misses: 0 };
+            inquiry.ask_all(&keys, &filter, out)?;
+            Ok(answer(inquiry.misses == 0))
+        })
     };
 
     let source = files::source(&args.profile)?;
     if source.format()?.is_contextual() {
         let profile = ContextualProfile::from_source(&source)?;
-        ask(&Contexts::new(&profile, args)?, &source)
+        query(&Contexts::new(&profile, args)?, &source)
     } else {
         let profile = Profile::from(IndexedProfile::from_any(source)?);
-        ask(&Records::new(&profile, args), profile.source())
+        query(&Records::new(&profile, args), profile.source())
     }
 }
 
-/// Returns whether every question had an answer.
-fn answer_all(
-    database: &dyn Database,
-    keys: &[Key],
-    filter: &Filter<'_>,
-    out: &mut dyn Write,
-) -> Result<bool> {
-    let (args, mut misses) = (filter.args, 0);
-    let mut ask = |key: &Key, out: &mut dyn Write| {
-        if !database.print(key, out)? {
-            misses += 1;
-            out.flush()?;
-            match key
-                .name()
-                .filter(|_| misses <= MOST_SUGGESTIONS)
-                .and_then(|name| database.suggest(name))
-            {
-                Some(local) => console::line(format_args!(
-                    "not found: {key}; there is a local function '{}'",
-                    names::readable(local, false)
-                )),
-                None => console::line(format_args!("not found: {key}")),
-            }
+/// Puts questions to a database, and counts those that have no answer.
+struct Inquiry<'a> {
+    database: &'a dyn Database,
+    args: &'a LookupArgs,
+    misses: usize,
+}
+
+impl Inquiry<'_> {
+    fn ask_all(&mut self, keys: &[Key], filter: &Filter<'_>, out: &mut dyn Write) -> Result<()> {
+        for key in keys {
+            self.ask(key, out)?;
+        }
+        if let Some(path) = &self.args.md5_file {
+            keys::for_each_in_file(path, out, |key, out| self.ask(key, out))?;
+        }
+        if self.args.top.is_some() || filter.is_given() {
+            self.search(filter, out)?;
         }
         Ok(())
-    };
-    keys.iter().try_for_each(|key| ask(key, out))?;
-    if let Some(path) = &args.md5_file {
-        keys::for_each_in_file(path, out, &mut ask)?;
-    }
-    if args.top.is_none() && !filter.is_given() {
-        return Ok(misses == 0);
     }
 
-    let mut ranking = database.rank(filter, args.top.unwrap_or(usize::MAX))?;
-    if ranking.functions.is_empty() && filter.is_given() && args.top != Some(0) {
-        console::line("not found: no function's name matches");
-        return Ok(false);
-    }
-    if args.top.is_some() && !args.json {
-        ranking.print(args.demangle, out)?;
-    } else {
-        if args.top.is_none() {
-            ranking.functions.sort_unstable_by_key(|function| function.name);
+    fn ask(&mut self, key: &Key, out: &mut dyn Write) -> Result<()> {
+        if self.database.print(key, out)? {
+            return Ok(());
         }
-        ranking.functions.iter().try_for_each(|function| ask(&function.key(), out))?;
+        self.misses += 1;
+        // The message belongs after the answers so far.
+        out.flush()?;
+        if self.misses <= MOST_SUGGESTIONS
+            && let Some(name) = key.name()
+            && let Some(local) = self.database.suggest(name)
+        {
+            let local = Printable(local);
+            console::line(format_args!("not found: {key}; there is a local function '{local}'"));
+        } else {
+            console::line(format_args!("not found: {key}"));
+        }
+        Ok(())
     }
-    Ok(misses == 0)
-}
 
-impl Filter<'_> {
-    fn is_given(&self) -> bool {
-        self.args.prefix.is_some() || self.regex.is_some()
-    }
-
-    fn accepts(&self, name: &[u8]) -> bool {
-        let name =
-            if self.args.demangle && self.is_given() { names::demangle(name) } else { name.into() };
-        self.args.prefix.as_ref().is_none_or(|prefix| name.starts_with(prefix.as_encoded_bytes()))
-            && self.regex.as_ref().is_none_or(|regex| regex.is_match(&name))
+    /// Answers `--top`, `--prefix` and `--regex`.
+    fn search(&mut self, filter: &Filter<'_>, out: &mut dyn Write) -> Result<()> {
+        let top = self.args.top;
+        let mut ranking = self.database.rank(filter, top.unwrap_or(usize::MAX))?;
+        if ranking.functions.is_empty() && filter.is_given() && top != Some(0) {
+            self.misses += 1;
+            console::line("not found: no function's name matches");
+            return Ok(());
+        }
+        if top.is_none() {
+            ranking.functions.sort_unstable_by_key(|function| function.name);
+        } else if !self.args.json {
+            return ranking.print(self.args.demangle, out);
+        }
+        ranking.functions.iter().try_for_each(|function| self.ask(&function.key(), out))
     }
 }

@@ -7,6 +7,8 @@ use super::Key;
 use crate::cli::{Result, names};
 
 const BAR_WIDTH: usize = 20;
+/// Weeding a shorter list would cost more time than it saves memory.
+const SHORT_LIST: usize = 4096;
 
 #[derive(Debug, Default)]
 pub struct Ranking<'a> {
@@ -34,9 +36,11 @@ impl<'a> Ranking<'a> {
     /// Counts a function, and lists it if `is_wanted`. Memory stays in proportion to `most`.
     pub fn add(&mut self, function: Ranked<'a>, is_wanted: bool, most: usize) {
         self.total += function.count;
-        self.functions.extend(is_wanted.then_some(function));
-        if self.functions.len() > most.saturating_mul(2).max(4096) {
-            self.functions.select_nth_unstable_by_key(most, heat);
+        if is_wanted {
+            self.functions.push(function);
+        }
+        if self.functions.len() > most.saturating_mul(2).max(SHORT_LIST) {
+            self.functions.select_nth_unstable_by_key(most, hottest_first);
             self.functions.truncate(most);
         }
     }
@@ -49,7 +53,7 @@ impl<'a> Ranking<'a> {
 
     /// The hottest first, and no more than `most`.
     pub fn sorted(mut self, most: usize) -> Self {
-        self.functions.sort_unstable_by_key(heat);
+        self.functions.sort_unstable_by_key(hottest_first);
         self.functions.truncate(most);
         self
     }
@@ -61,14 +65,13 @@ impl<'a> Ranking<'a> {
         for &Ranked { name, md5, count } in &self.functions {
             let percent = count as f64 * 100.0 / self.total.max(1) as f64;
             let bar = "#".repeat((count * BAR_WIDTH as u128).div_ceil(hottest) as usize);
-            let name =
-                name.map_or_else(|| md5.to_string(), |name| names::readable(name, should_demangle));
+            let name = names::label(name, md5, should_demangle);
             writeln!(out, "{count:>width$}  {percent:6.2}%  {bar:BAR_WIDTH$}  {name}")?;
         }
         Ok(writeln!(out, "Total count of all functions: {}", self.total)?)
     }
 }
 
-fn heat<'a>(function: &Ranked<'a>) -> impl Ord + use<'a> {
+fn hottest_first<'a>(function: &Ranked<'a>) -> impl Ord + use<'a> {
     (Reverse(function.count), function.md5, function.name)
 }

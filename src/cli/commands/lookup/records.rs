@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use profdb::{Hex, IndexedProfile, Kind, Profile, Record, ValueKind};
+use profdb::{Function, Hex, IndexedProfile, Kind, Profile, Record, ValueKind};
 use rayon::prelude::*;
 
 use super::ranking::{Ranked, Ranking};
@@ -23,51 +23,43 @@ pub struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(profile: &'a Profile<'a>, args: &'a LookupArgs) -> Self {
-        Self {
-            profile,
-            indexed: profile.as_indexed().expect("it was made from an indexed profile"),
-            args,
-        }
+        let indexed = profile.as_indexed().expect("it was made from an indexed profile");
+        Self { profile, indexed, args }
     }
 
     fn print_record(&self, record: &Record<'a>, out: &mut dyn Write) -> Result<()> {
         if self.args.json {
-            return json::write_line(
-                out,
-                &RecordObject::new(record, self.profile, self.args.demangle)?,
-            );
+            let object = RecordObject::new(record, self.profile, self.args.demangle)?;
+            return json::write_line(out, &object);
         }
-        let (kind, counters) = (self.profile.kind(), record.counters());
         writeln!(out, "{}", names::readable(record.name(), self.args.demangle))?;
-        writeln!(
-            out,
-            "  md5          {:#018x}\n  hash         {:#018x}",
-            record.md5(),
-            record.hash()
-        )?;
-        let first = counters.get(0).unwrap_or(0);
+        writeln!(out, "  md5          {:#018x}", record.md5())?;
+        writeln!(out, "  hash         {:#018x}", record.hash())?;
         match record.pseudo() {
             Some(verdict) => writeln!(out, "  marked       {verdict:?}, in place of counts")?,
-            None if kind.contains(Kind::IR)
-                && !kind.contains(Kind::ENTRY_FIRST)
-                && counters.len() > 1 =>
-            {
-                writeln!(
-                    out,
-                    "  entry count  not stored; counter 0 is {first}\n  total count  {}",
-                    counters.sum()
-                )?;
-            }
-            None => writeln!(out, "  entry count  {first}\n  total count  {}", counters.sum())?,
+            None => self.print_counts(record, out)?,
         }
-        writeln!(out, "  counters     {counters:?}")?;
+        writeln!(out, "  counters     {:?}", record.counters())?;
         if !record.bitmap().is_empty() {
-            writeln!(out, "  bitmap       {}", Hex(&Vec::from_iter(record.bitmap().iter())))?;
+            let bitmap: Vec<_> = record.bitmap().iter().collect();
+            writeln!(out, "  bitmap       {}", Hex(&bitmap))?;
         }
-        ValueKind::ALL
-            .into_iter()
-            .zip(["call site", "size site", "vtable site"])
-            .try_for_each(|(kind, label)| self.print_sites(record, kind, label, out))
+        self.print_sites(record, ValueKind::IndirectCall, "call site", out)?;
+        self.print_sites(record, ValueKind::MemOpSize, "size site", out)?;
+        self.print_sites(record, ValueKind::VTable, "vtable site", out)
+    }
+
+    fn print_counts(&self, record: &Record<'a>, out: &mut dyn Write) -> Result<()> {
+        let kind = self.profile.kind();
+        let counters = record.counters();
+        let first = counters.get(0).unwrap_or(0);
+        // IR instrumentation counts only enough edges for the others to be worked out.
+        if kind.contains(Kind::IR) && !kind.contains(Kind::ENTRY_FIRST) && counters.len() > 1 {
+            writeln!(out, "  entry count  not stored; counter 0 is {first}")?;
+        } else {
+            writeln!(out, "  entry count  {first}")?;
+        }
+        Ok(writeln!(out, "  total count  {}", counters.sum())?)
     }
 
     fn print_sites(
@@ -80,22 +72,25 @@ impl<'a> Records<'a> {
         for (index, site) in record.sites(kind).enumerate().filter(|(_, site)| !site.is_empty()) {
             writeln!(out, "  {label} {index}")?;
             for pair in site {
-                let value = match pair.value() {
-                    size if !kind.is_named() => format!("{size} bytes"),
-                    0 => "(unknown)".into(),
-                    md5 => self.profile.name_of(md5)?.map_or_else(
-                        || format!("{md5:#018x}"),
-                        |name| names::readable(name, self.args.demangle),
-                    ),
-                };
-                writeln!(out, "  {:>11}  {value}", pair.count())?;
+                writeln!(out, "  {:>11}  {}", pair.count(), self.describe(kind, pair.value())?)?;
             }
         }
         Ok(())
     }
+
+    fn describe(&self, kind: ValueKind, value: u64) -> Result<String> {
+        Ok(match value {
+            size if !kind.is_named() => format!("{size} bytes"),
+            0 => "(unknown)".into(),
+            md5 => match self.profile.name_of(md5)? {
+                Some(name) => names::readable(name, self.args.demangle),
+                None => format!("{md5:#018x}"),
+            },
+        })
+    }
 }
 
-impl Database for Records<'_> {
+impl<'a> Database for Records<'a> {
     fn print(&self, key: &Key, out: &mut dyn Write) -> Result<bool> {
         let mut is_found = false;
         for function in self.indexed.all_by_md5(key.md5()) {
@@ -109,26 +104,24 @@ impl Database for Records<'_> {
     }
 
     fn suggest(&self, missing: &[u8]) -> Option<&[u8]> {
-        let functions =
-            (self.indexed.source().len() <= CHEAP_SCAN_BYTES).then(|| self.indexed.functions())?;
-        functions
-            .flatten()
-            .map(|function| function.name())
-            .find(|name| names::is_local(name, missing))
+        if self.indexed.source().len() > CHEAP_SCAN_BYTES {
+            return None;
+        }
+        let mut all_names = self.indexed.functions().flatten().map(|function| function.name());
+        all_names.find(|name| names::is_local(name, missing))
     }
 
     fn rank(&self, filter: &Filter<'_>, most: usize) -> Result<Ranking<'_>> {
-        let ranking =
-            self.indexed.par_functions().try_fold(Ranking::default, |mut ranking, function| {
-                let function = function?;
-                let ranked = Ranked {
-                    name: Some(function.name()),
-                    md5: function.md5(),
-                    count: function.total_count(),
-                };
-                ranking.add(ranked, filter.accepts(function.name()), most);
-                Ok::<_, profdb::Error>(ranking)
-            });
-        Ok(ranking.try_reduce(Ranking::default, |a, b| Ok(a.join(b)))?.sorted(most))
+        let add = |mut ranking: Ranking<'a>, function: profdb::Result<Function<'a>>| {
+            let function = function?;
+            let name = function.name();
+            let count = function.total_count();
+            let ranked = Ranked { name: Some(name), md5: function.md5(), count };
+            ranking.add(ranked, filter.accepts(name), most);
+            Ok::<_, profdb::Error>(ranking)
+        };
+        let parts = self.indexed.par_functions().try_fold(Ranking::default, add);
+        let whole = parts.try_reduce(Ranking::default, |a, b| Ok(a.join(b)))?;
+        Ok(whole.sorted(most))
     }
 }

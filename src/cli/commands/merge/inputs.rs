@@ -41,7 +41,7 @@ impl<'a> Inputs<'a> {
             });
         }
         if inputs.entries().any(|entry| entry.path == b"-") {
-            inputs.stdin = Some(files::input("-".as_ref())?);
+            inputs.stdin = Some(files::input(files::standard())?);
         }
         Ok(inputs)
     }

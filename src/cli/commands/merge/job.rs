@@ -31,26 +31,16 @@ impl<'a> Job<'a> {
     /// Finds what can be found wrong before any work is done, and starts the threads.
     pub fn new(settings: &'a MergeSettings, output: &'a Path) -> Result<Self> {
         let start = Instant::now();
-        let threads =
-            rayon::ThreadPoolBuilder::new().num_threads(settings.num_threads.min(MOST_THREADS));
-        threads
-            .use_current_thread()
-            .build_global()
-            .map_err(|error| failure!("cannot start threads: {error}; try -j 1"))?;
-        let regex = |pattern: &Option<String>| {
-            pattern.as_deref().filter(|pattern| !pattern.is_empty()).map(names::regex).transpose()
-        };
+        start_threads(settings.num_threads)?;
         Ok(Self {
             settings,
             writer: Writer::new(&settings.format, output)?,
-            renames: settings
-                .remapping_file
-                .as_deref()
-                .map(read_renames)
-                .transpose()?
-                .unwrap_or_default(),
-            included: regex(&settings.function)?,
-            excluded: regex(&settings.no_function)?,
+            renames: match &settings.remapping_file {
+                Some(path) => read_renames(path)?,
+                None => HashMap::new(),
+            },
+            included: name_filter(settings.function.as_deref())?,
+            excluded: name_filter(settings.no_function.as_deref())?,
             correlator: correlation::correlator(settings)?,
             start,
         })
@@ -68,7 +58,11 @@ impl<'a> Job<'a> {
     }
 
     pub fn merger(&self, options: MergeOptions) -> Merger {
-        self.correlator.clone().into_iter().fold(Merger::new(options), Merger::with_correlator)
+        let merger = Merger::new(options);
+        match &self.correlator {
+            Some(correlator) => merger.with_correlator(correlator.clone()),
+            None => merger,
+        }
     }
 
     pub fn keeps(&self, name: &[u8]) -> bool {
@@ -78,8 +72,8 @@ impl<'a> Job<'a> {
 
     /// Writes the profile, says what the merge left out, and returns its report.
     pub fn write(&self, merged: Merged, stakes: Stakes) -> Result<Report> {
-        let (mut report, is_filtering) =
-            (merged.report().clone(), self.included.is_some() || self.excluded.is_some());
+        let mut report = merged.report().clone();
+        let is_filtering = self.included.is_some() || self.excluded.is_some();
         if merged.contextual().is_some() && (is_filtering || !self.renames.is_empty()) {
             return Err(failure!("a contextual profile has no names to filter or remap"));
         }
@@ -92,16 +86,7 @@ impl<'a> Job<'a> {
         }
         report.warnings.extend(self.writer.write(&merged, stakes)?);
         if self.settings.verbose {
-            let size = merged.contextual().map_or_else(
-                || format!("{} records", merged.records().len()),
-                |trees| format!("{} nodes", trees.len()),
-            );
-            let (files, bytes, seconds) =
-                (report.merged_inputs, report.merged_bytes, self.start.elapsed().as_secs_f64());
-            console::line(format_args!(
-                "Merged {files} files ({bytes} bytes) in {seconds:.3} s. Wrote {size} to {}.",
-                self.writer.describe(&merged)?
-            ));
+            self.say_what_was_made(&merged)?;
         }
         console::sum_up_skipped(&report);
         // The process is about to end, which frees it all at once.
@@ -111,14 +96,46 @@ impl<'a> Job<'a> {
 
     /// Writes the report file, if one is wanted, however the merge ended.
     pub fn conclude(&self, outcome: Result<Report>, before_the_end: &Report) -> Result<()> {
-        let written = self.settings.report.as_deref().map_or(Ok(()), |path| {
-            let report = outcome.as_ref().unwrap_or(before_the_end);
-            report_file::write(path, report, outcome.as_ref().err(), self.start.elapsed())
-        });
+        let Some(path) = &self.settings.report else { return outcome.map(drop) };
+        let (report, failure) = match &outcome {
+            Ok(report) => (report, None),
+            Err(failure) => (before_the_end, Some(failure)),
+        };
+        let written = report_file::write(path, report, failure, self.start.elapsed());
         outcome.and(written)
+    }
+
+    fn say_what_was_made(&self, merged: &Merged) -> Result<()> {
+        let Report { merged_inputs: files, merged_bytes: bytes, .. } = merged.report();
+        let seconds = self.start.elapsed().as_secs_f64();
+        let size = match merged.contextual() {
+            Some(trees) => format!("{} nodes", trees.len()),
+            None => format!("{} records", merged.records().len()),
+        };
+        let output = self.writer.describe(merged)?;
+        console::line(format_args!(
+            "Merged {files} files ({bytes} bytes) in {seconds:.3} s. Wrote {size} to {output}."
+        ));
+        Ok(())
     }
 }
 
 fn read_renames(path: &Path) -> Result<HashMap<Vec<u8>, Vec<u8>>> {
     syntax::renames(&files::read_text(path)?).map_err(|line| files::on_line(line, path))
+}
+
+fn start_threads(count: usize) -> Result<()> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(count.min(MOST_THREADS))
+        .use_current_thread()
+        .build_global()
+        .map_err(|error| failure!("cannot start threads: {error}; try -j 1"))
+}
+
+/// An empty pattern is as good as none.
+fn name_filter(pattern: Option<&str>) -> Result<Option<Regex>> {
+    match pattern {
+        None | Some("") => Ok(None),
+        Some(pattern) => names::regex(pattern).map(Some),
+    }
 }

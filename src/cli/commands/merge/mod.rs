@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use profdb::{MergeOptions, Merger, Progress};
+use profdb::{Merger, Progress, Report};
 
 pub use job::Job;
 
@@ -24,39 +24,35 @@ use crate::cli::{Result, console, fallback, progress};
 pub fn run(args: &MergeArgs) -> Result<ExitCode> {
     let inputs = Inputs::new(args)?;
     if args.dump_input_file_list {
-        files::write("-".as_ref(), Stakes::Ordinary, |out| inputs.dump(out))?;
+        files::print(|out| inputs.dump(out))?;
         return Ok(ExitCode::SUCCESS);
     }
     let path = &args.destination.path;
     let job = Job::new(&args.settings, path)?;
+    let old_output = Arc::new(OldOutput::at(path));
+    let bar = progress::hidden_bar();
 
-    let (watch, bar) = (Arc::new(OldOutput::at(path)), progress::hidden_bar());
     let mut options = job.options();
     options.borrow_names = true;
     options.on_progress = Some(Box::new({
-        let (watch, bar) = (watch.clone(), bar.clone());
+        let (old_output, bar) = (old_output.clone(), bar.clone());
         move |input| {
-            watch.note(input);
-            bar.iter().for_each(|bar| bar.inc(1));
+            old_output.note(input);
+            if let Some(bar) = &bar {
+                bar.inc(1);
+            }
         }
     }));
     let mut merger = job.merger(options);
-    let added = progress::show_during(
-        bar.as_ref(),
-        || inputs.count_files(),
-        || merger.add_all(inputs.iter()),
-    );
+    let add_all = || merger.add_all(inputs.iter());
+    let added = progress::show_during(bar.as_ref(), || inputs.count_files(), add_all);
 
     let report = merger.report();
     let finish = || {
         added?;
         inputs::check_some_were_found(&report)?;
-        if let Some(skipped) =
-            report.skipped.iter().find(|skipped| fallback::takes_over(&skipped.error))
-        {
-            return Err(skipped.error.clone().into());
-        }
-        job.write(merger.finish_keeping(|name| job.keeps(name))?, watch.stakes())
+        stop_for_fallback(&report)?;
+        job.write(merger.finish_keeping(|name| job.keeps(name))?, old_output.stakes())
     };
     job.conclude(finish(), &report)?;
     Ok(ExitCode::SUCCESS)
@@ -64,21 +60,33 @@ pub fn run(args: &MergeArgs) -> Result<ExitCode> {
 
 pub fn subtract(args: &SubtractArgs) -> Result<ExitCode> {
     let path = &args.destination.path;
-    let (writer, watch) = (output::Writer::new(&args.format, path)?, Arc::new(OldOutput::at(path)));
-    let load = |path| -> Result<_> {
-        let (mut options, watch): (MergeOptions, _) =
-            (output::options(&args.format), watch.clone());
-        options.on_progress = Some(Box::new(move |input| watch.note(input)));
+    let writer = output::Writer::new(&args.format, path)?;
+    let old_output = Arc::new(OldOutput::at(path));
+    let load = |path| -> Result<Merger> {
+        let old_output = old_output.clone();
+        let mut options = output::options(&args.format);
+        options.on_progress = Some(Box::new(move |input| old_output.note(input)));
         let mut merger = Merger::new(options);
         merger.add(files::input(path)?)?;
         Ok(merger)
     };
-    let (mut merger, subtrahend) = (load(&args.a)?, load(&args.b)?.finish()?);
+
+    let mut merger = load(&args.a)?;
+    let subtrahend = load(&args.b)?.finish()?;
     merger.subtract(&subtrahend)?;
     let difference = merger.finish()?;
-    [subtrahend.report(), difference.report()].into_iter().for_each(console::describe);
-    writer.write(&difference, watch.stakes())?;
+    console::describe(subtrahend.report());
+    console::describe(difference.report());
+    writer.write(&difference, old_output.stakes())?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Even a lenient merge must not skip an input that the real `llvm-profdata` is there to read.
+fn stop_for_fallback(report: &Report) -> Result<()> {
+    match report.skipped.iter().find(|skipped| fallback::takes_over(&skipped.error)) {
+        Some(skipped) => Err(skipped.error.clone().into()),
+        None => Ok(()),
+    }
 }
 
 /// Notices whether the file that the output will replace is among the inputs.
@@ -93,11 +101,8 @@ impl OldOutput {
     }
 
     fn note(&self, input: &Progress<'_>) {
-        if self
-            .metadata
-            .as_ref()
-            .zip(input.metadata)
-            .is_some_and(|(output, input)| files::is_same_file(output, input))
+        if let (Some(output), Some(input)) = (&self.metadata, input.metadata)
+            && files::is_same_file(output, input)
         {
             self.is_input.store(true, Ordering::Relaxed);
         }

@@ -1,15 +1,17 @@
 //! Writing a merged profile in the format that the options ask for.
 
+use std::io::Write;
 use std::path::Path;
 
-use profdb::{MergeOptions, Merged, Output, Printable, Warning};
+use profdb::{ContextualProfile, MergeOptions, Merged, Output, Printable, Warning};
 
 use crate::cli::args::FormatArgs;
 use crate::cli::files::{self, Stakes};
-use crate::cli::{Result, console, failure, names};
+use crate::cli::{Result, console, failure};
 
 /// The release that reads what LLVM 22's `--write-prev-version` writes.
 const PREVIOUS_RELEASE: u32 = 18;
+const RELEASE_VARIABLE: &str = "PROFDB_LLVM_VERSION";
 
 /// The options of a merge that bear on what it writes.
 pub fn options(format: &FormatArgs) -> MergeOptions {
@@ -26,35 +28,39 @@ pub struct Writer<'a> {
     release: Option<u32>,
 }
 
+enum Form<'a> {
+    Text,
+    Lprf,
+    Contextual(&'a ContextualProfile),
+    Indexed,
+}
+
 impl<'a> Writer<'a> {
     /// Fails now, not after the work, if the output has nowhere to go.
     pub fn new(format: &'a FormatArgs, path: &'a Path) -> Result<Self> {
-        if names::is_terminal(path) && !format.text {
+        if files::is_terminal(path) && !format.text {
             return Err(failure!(
                 "a binary profile is not written to a terminal; give -o FILE, or --text"
             ));
         }
-        if path.is_dir()
-            || path.parent().is_some_and(|parent| !Path::new(".").join(parent).is_dir())
-        {
+        let lacks_folder =
+            path.parent().is_some_and(|parent| !Path::new(".").join(parent).is_dir());
+        if lacks_folder || path.is_dir() {
+            // This fails, in the system's own words.
             Output::create(path)?;
         }
-        let release = format
-            .llvm_version
-            .map_or_else(release_from_surroundings, |release| Ok(Some(release)))?;
-        let release =
-            release.into_iter().chain(format.write_prev_version.then_some(PREVIOUS_RELEASE)).min();
-        Ok(Self { format, path, release })
+        Ok(Self { format, path, release: target_release(format)? })
     }
 
     /// Where `merged` goes, and in what form.
     pub fn describe(&self, merged: &Merged) -> Result<String> {
-        let form = match merged.contextual() {
-            _ if self.format.text => "text".into(),
-            _ if self.format.lprf => "LPRF".into(),
-            Some(_) => "a contextual profile".into(),
-            None => {
-                format!("an indexed profile of version {}", merged.indexed(self.release)?.version())
+        let form = match self.form(merged) {
+            Form::Text => "text",
+            Form::Lprf => "LPRF",
+            Form::Contextual(_) => "a contextual profile",
+            Form::Indexed => {
+                let version = merged.indexed(self.release)?.version();
+                &format!("an indexed profile of version {version}")
             }
         };
         Ok(format!("{} as {form}", Printable::path(self.path)))
@@ -62,41 +68,70 @@ impl<'a> Writer<'a> {
 
     /// Prints and returns what the format had no room for.
     pub fn write(&self, merged: &Merged, stakes: Stakes) -> Result<Vec<Warning>> {
-        let warnings = files::write(self.path, stakes, |out| {
-            Ok(match merged.contextual() {
-                _ if self.format.text => {
-                    names::guarded(self.path, out, |out| Ok(merged.write_text(out)?))
-                        .map(|()| Vec::new())?
-                }
-                Some(contextual) if !self.format.lprf => {
-                    contextual.write_to(out).map(|()| Vec::new())?
-                }
-                _ if self.format.lprf => {
-                    let (lprf, warnings) = merged.to_lprf(self.format.lossy)?;
-                    lprf.write_to(out).map(|()| warnings)?
-                }
-                _ => {
-                    let indexed = merged.indexed(self.release)?;
-                    indexed.write_to(out).map(|()| indexed.warnings().to_vec())?
-                }
-            })
-        })?;
+        let warnings = files::write(self.path, stakes, |out| self.encode(merged, out))?;
         console::warn_of(&warnings);
         Ok(warnings)
     }
+
+    fn encode(&self, merged: &Merged, out: &mut dyn Write) -> Result<Vec<Warning>> {
+        match self.form(merged) {
+            Form::Text => {
+                files::escape_for_terminal(self.path, out, |out| Ok(merged.write_text(out)?))?;
+                Ok(Vec::new())
+            }
+            Form::Lprf => {
+                let (lprf, warnings) = merged.to_lprf(self.format.lossy)?;
+                lprf.write_to(out)?;
+                Ok(warnings)
+            }
+            Form::Contextual(contextual) => {
+                contextual.write_to(out)?;
+                Ok(Vec::new())
+            }
+            Form::Indexed => {
+                let indexed = merged.indexed(self.release)?;
+                indexed.write_to(out)?;
+                Ok(indexed.warnings().to_vec())
+            }
+        }
+    }
+
+    fn form<'m>(&self, merged: &'m Merged) -> Form<'m> {
+        if self.format.text {
+            Form::Text
+        } else if self.format.lprf {
+            Form::Lprf
+        } else {
+            merged.contextual().map_or(Form::Indexed, Form::Contextual)
+        }
+    }
 }
 
-/// From the environment, or else from being called `llvm-profdata-N`.
-fn release_from_surroundings() -> Result<Option<u32>> {
-    const VARIABLE: &str = "PROFDB_LLVM_VERSION";
-    if let Some(value) = std::env::var_os(VARIABLE).filter(|value| !value.is_empty()) {
-        let release = value.to_str().and_then(|text| text.trim().parse().ok());
-        let found = Printable(value.as_encoded_bytes());
-        return release
-            .map(Some)
-            .ok_or_else(|| failure!("{VARIABLE}: found '{found}', expected a release such as 19"));
+/// The release of LLVM that will read the output, if the user has named one.
+fn target_release(format: &FormatArgs) -> Result<Option<u32>> {
+    let named = match format.llvm_version {
+        Some(release) => Some(release),
+        None => release_from_environment()?.or_else(release_from_program_name),
+    };
+    if format.write_prev_version {
+        return Ok(Some(named.map_or(PREVIOUS_RELEASE, |named| named.min(PREVIOUS_RELEASE))));
     }
-    let program = std::env::args_os().next().unwrap_or_default();
-    let name = Path::new(&program).file_stem().and_then(|name| name.to_str());
-    Ok(name.and_then(|name| name.strip_prefix("llvm-profdata-")?.parse().ok()))
+    Ok(named)
+}
+
+fn release_from_environment() -> Result<Option<u32>> {
+    let value = std::env::var_os(RELEASE_VARIABLE).unwrap_or_default();
+    let release = value.to_str().and_then(|text| text.trim().parse().ok());
+    if release.is_none() && !value.is_empty() {
+        let found = Printable(value.as_encoded_bytes());
+        return Err(failure!("{RELEASE_VARIABLE}: found '{found}', expected a release such as 19"));
+    }
+    Ok(release)
+}
+
+/// From being called `llvm-profdata-N`.
+fn release_from_program_name() -> Option<u32> {
+    let program = std::env::args_os().next()?;
+    let name = Path::new(&program).file_stem()?.to_str()?;
+    name.strip_prefix("llvm-profdata-")?.parse().ok()
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use profdb::{Format, Hex, Kind, Listing, Profile, Trace};
+use profdb::{Format, Hex, Kind, Listing, Profile, Summary, Trace};
 use serde_json::{Value, json};
 
 use crate::cli::Result;
@@ -25,16 +25,31 @@ pub fn write(
     args: &ShowArgs,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let (kind, summary) = (profile.kind(), listing.summary());
-    let cutoffs = summary.cutoffs.iter().map(|cutoff| {
-        json!({
-            "millionths": cutoff.share,
-            "min_count": cutoff.min_count,
-            "counters": cutoff.counters,
-        })
-    });
+    let about = profile_object(profile)?;
+    let summary = summary_object(listing.summary());
+    write!(out, r#"{{"profile":{about},"summary":{summary}"#)?;
+
+    let ranked = |&(count, name): &(u64, &[u8])| Ok(ranked_object(name, count, args.demangle));
+    if args.topn > 0 {
+        json::write_array_member(out, "top", listing.top().iter().map(ranked))?;
+    }
+    if let Some(hot) = listing.hot() {
+        json::write_array_member(out, "hot", hot.iter().map(ranked))?;
+    }
+    if args.temporal_profile_traces {
+        let traces = profile.traces()?.kept;
+        json::write_array_member(out, "traces", traces.iter().map(trace_object).map(Ok))?;
+    }
+    let functions =
+        listing.records().map(|record| RecordObject::new(&record?, profile, args.demangle));
+    json::write_array_member(out, "functions", functions)?;
+    Ok(writeln!(out, "}}")?)
+}
+
+fn profile_object(profile: &Profile<'_>) -> Result<Value> {
+    let kind = profile.kind();
     let flags = FLAGS.iter().filter(|(flag, _)| kind.contains(*flag)).map(|(_, name)| *name);
-    let about = json!({
+    Ok(json!({
         "format": match profile.format() {
             Format::Raw => "raw",
             Format::Indexed => "indexed",
@@ -45,36 +60,34 @@ pub fn write(
         "level": if kind.contains(Kind::IR) { "ir" } else { "front-end" },
         "flags": Value::from_iter(flags),
         "binary_ids": Value::from_iter(profile.binary_ids()?.map(|id| Hex(id).to_string())),
+    }))
+}
+
+fn summary_object(summary: &Summary) -> Value {
+    let cutoffs = summary.cutoffs.iter().map(|cutoff| {
+        json!({
+            "millionths": cutoff.share,
+            "min_count": cutoff.min_count,
+            "counters": cutoff.counters,
+        })
     });
-    let summary = json!({
+    json!({
         "functions": summary.functions,
         "counters": summary.counters,
         "max_function_count": summary.max_function_count,
         "max_internal_count": summary.max_internal_count,
         "total_count": summary.total,
         "cutoffs": Value::from_iter(cutoffs),
-    });
-    write!(out, r#"{{"profile":{about},"summary":{summary}"#)?;
+    })
+}
 
-    let ranked = |&(count, name): &(u64, &[u8])| {
-        let mut object = json!(Name::new(name, args.demangle));
-        object["max_count"] = count.into();
-        Ok(object)
-    };
-    for (key, list) in [("top", (args.topn > 0).then(|| listing.top())), ("hot", listing.hot())] {
-        list.map_or(Ok(()), |list| json::write_array_member(out, key, list.iter().map(ranked)))?;
-    }
-    if args.temporal_profile_traces {
-        let trace = |Trace { weight, functions }| {
-            let functions = Vec::from_iter(functions.into_iter().map(Hash));
-            Ok(json!({ "weight": weight, "functions": functions }))
-        };
-        json::write_array_member(out, "traces", profile.traces()?.kept.into_iter().map(trace))?;
-    }
-    json::write_array_member(
-        out,
-        "functions",
-        listing.records().map(|record| RecordObject::new(&record?, profile, args.demangle)),
-    )?;
-    Ok(writeln!(out, "}}")?)
+fn ranked_object(name: &[u8], max_count: u64, should_demangle: bool) -> Value {
+    let mut object = json!(Name::new(name, should_demangle));
+    object["max_count"] = max_count.into();
+    object
+}
+
+fn trace_object(trace: &Trace) -> Value {
+    let functions: Vec<_> = trace.functions.iter().copied().map(Hash).collect();
+    json!({ "weight": trace.weight, "functions": functions })
 }

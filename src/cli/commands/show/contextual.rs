@@ -28,13 +28,14 @@ pub fn show(source: Source<'static>, format: ShowFormat, args: &ShowArgs) -> Res
 
 /// Each with its JSON key and its label.
 fn figures(profile: &ContextualProfile) -> [(&'static str, &'static str, u64); 7] {
-    let (mut functions, mut contexts, mut unhandled, mut deepest, mut total) =
-        (HashSet::new(), 0, 0, 0, 0);
+    let mut functions = HashSet::new();
+    let (mut contexts, mut unhandled, mut deepest, mut total) = (0, 0, 0, 0);
     for (node, depth) in profile.walk() {
         functions.insert(node.guid());
         match node.placement() {
             Placement::Root | Placement::Callsite(_) => {
-                (contexts, deepest) = (contexts + 1, deepest.max(depth as u64 + 1))
+                contexts += 1;
+                deepest = deepest.max(depth as u64 + 1);
             }
             Placement::Unhandled => unhandled += 1,
             Placement::Flat => {}
@@ -58,12 +59,13 @@ fn write_summary(
     out: &mut dyn Write,
 ) -> Result<()> {
     writeln!(out, "Contextual profile, version {}", profile.version())?;
-    figures(profile)
-        .iter()
-        .try_for_each(|(_, label, figure)| writeln!(out, "{label}: {figure}"))?;
+    for (_, label, figure) in figures(profile) {
+        writeln!(out, "{label}: {figure}")?;
+    }
     for root in profile.roots() {
-        let (name, entered, collected) =
-            (names.label(root.guid()), root.total_entry_count().unwrap_or(0), root.entry_count());
+        let name = names.label(root.guid());
+        let entered = root.total_entry_count().unwrap_or(0);
+        let collected = root.entry_count();
         writeln!(out, "Root {name}: entered {entered} times, {collected} of them counted")?;
     }
     Ok(())
@@ -78,7 +80,9 @@ fn write_flat(
 ) -> Result<()> {
     for (guid, counters) in profile.flatten(flattening) {
         write!(out, "{} : ", names.label(guid))?;
-        counters.iter().try_for_each(|count| write!(out, "{count} "))?;
+        for count in counters {
+            write!(out, "{count} ")?;
+        }
         writeln!(out)?;
     }
     Ok(())
@@ -91,13 +95,11 @@ fn write_json(
     out: &mut dyn Write,
 ) -> Result<()> {
     let summary = Value::from_iter(figures(profile).map(|(key, _, figure)| (key, figure)));
-    write!(
-        out,
-        r#"{{"profile":{},"summary":{summary}"#,
-        json!({ "format": "contextual", "version": profile.version() })
-    )?;
-    let functions = flattening.into_iter().flat_map(|flattening| profile.flatten(flattening));
-    let functions = functions.map(|(guid, counters)| {
+    let about = json!({ "format": "contextual", "version": profile.version() });
+    write!(out, r#"{{"profile":{about},"summary":{summary}"#)?;
+
+    let functions = flattening.map(|flattening| profile.flatten(flattening)).unwrap_or_default();
+    let functions = functions.into_iter().map(|(guid, counters)| {
         let name = names.name(guid).map(String::from_utf8_lossy);
         Ok(json!({ "name": name, "md5": Hash(guid), "counters": counters }))
     });

@@ -51,15 +51,17 @@ fn fold(
     most_frames: usize,
     mut emit: impl FnMut(&str, u128) -> Result<()>,
 ) -> Result<()> {
-    // The current stack, where each of its frames ends, and what it has gathered.
-    let (mut stack, mut ends, mut count) = (String::new(), Vec::new(), 0);
+    let mut stack = String::new();
+    let mut frame_ends = Vec::new();
+    // What the current stack has gathered, from the frames too deep to show as well.
+    let mut count = 0;
     for (node, depth) in profile.walk() {
         if depth < most_frames {
             if count > 0 {
                 emit(&stack, std::mem::take(&mut count))?;
             }
-            ends.truncate(depth);
-            stack.truncate(ends.last().copied().unwrap_or(0));
+            frame_ends.truncate(depth);
+            stack.truncate(frame_ends.last().copied().unwrap_or(0));
             stack.push_str(match node.placement() {
                 Placement::Root => "",
                 Placement::Callsite(_) => ";",
@@ -68,7 +70,7 @@ fn fold(
             });
             // A local function's name has the character that parts frames.
             stack.push_str(&names.label(node.guid()).replace(';', ":"));
-            ends.push(stack.len());
+            frame_ends.push(stack.len());
         }
         count += node.counters().sum();
     }

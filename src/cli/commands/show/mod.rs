@@ -27,15 +27,14 @@ pub fn run(args: &ShowArgs) -> Result<ExitCode> {
 
 fn show_records(source: Source<'static>, format: ShowFormat, args: &ShowArgs) -> Result<()> {
     let profile = Profile::new(source)?;
-    if !matches!(format, ShowFormat::Text | ShowFormat::Json) || args.flatten.is_some() {
-        let what = if args.flatten.is_some() {
-            "Flattened".to_owned()
-        } else {
-            format!("{format:?}").to_uppercase()
-        };
-        return Err(failure!(
-            "{what} output is not supported for instr profiles, only for contextual ones"
-        ));
+    let refuse = |what: &str| {
+        Err(failure!("{what} output is not supported for instr profiles, only for contextual ones"))
+    };
+    if args.flatten.is_some() {
+        return refuse("Flattened");
+    }
+    if !matches!(format, ShowFormat::Text | ShowFormat::Json) {
+        return refuse(&format.in_capitals());
     }
     let options = options(args);
     if options.all_functions && !options.function.is_empty() {
@@ -51,13 +50,18 @@ fn show_records(source: Source<'static>, format: ShowFormat, args: &ShowArgs) ->
 }
 
 fn options(args: &ShowArgs) -> ShowOptions {
-    let kinds =
-        ValueKind::ALL.into_iter().zip([args.ic_targets, args.memop_sizes, args.show_vtables]);
+    let kinds = [
+        (ValueKind::IndirectCall, args.ic_targets),
+        (ValueKind::MemOpSize, args.memop_sizes),
+        (ValueKind::VTable, args.show_vtables),
+    ];
+    let wanted_kinds = kinds.into_iter().filter(|&(_, is_wanted)| is_wanted).map(|(kind, _)| kind);
+
     let mut options = ShowOptions::default();
     options.all_functions = args.all_functions;
     options.function = args.function.clone().unwrap_or_default().into_encoded_bytes();
     options.counts = args.counts;
-    options.value_kinds = kinds.filter_map(|(kind, is_wanted)| is_wanted.then_some(kind)).collect();
+    options.value_kinds = wanted_kinds.collect();
     options.text = args.text;
     options.covered = args.covered;
     options.context_sensitive = args.showcs;
@@ -86,7 +90,7 @@ fn show_debug_info(executable: &Path, format: ShowFormat, args: &ShowArgs) -> Re
         }
         _ => Err(failure!(
             "{} output is not supported for debug info correlation",
-            format!("{format:?}").to_uppercase()
+            format.in_capitals()
         )),
     })
 }
