@@ -3,7 +3,12 @@
 //! A variable-width number is cut into chunks, low bits first. A chunk's top bit says that more
 //! follow. Blocks start and end on multiples of 32 bits.
 
+use zerocopy::little_endian::U32;
+
 use crate::error::{Error, ErrorKind, Result};
+
+/// One load of eight bytes gives this many bits, wherever in its first byte they start.
+const PEEKED_BITS: u32 = 56;
 
 pub(super) struct BitReader<'a> {
     bytes: &'a [u8],
@@ -34,11 +39,11 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub fn variable<const WIDTH: u32>(&mut self) -> Result<u64> {
         let more = 1 << (WIDTH - 1);
+        let chunks_per_load = PEEKED_BITS / WIDTH;
         let (mut value, mut shift) = (0, 0);
-        // One load serves as many chunks as surely fit in it.
         while shift < u64::BITS {
             let mut bits = self.peek();
-            for chunks in 1..=56 / WIDTH {
+            for chunks in 1..=chunks_per_load {
                 value |= (bits & (more - 1)).unbounded_shl(shift);
                 shift += WIDTH - 1;
                 if bits & more == 0 {
@@ -47,7 +52,7 @@ impl<'a> BitReader<'a> {
                 }
                 bits >>= WIDTH;
             }
-            self.skip((56 / WIDTH * WIDTH).into())?;
+            self.skip((chunks_per_load * WIDTH).into())?;
         }
         Err(Error::malformed("a number", "more than 64 bits", "at most 64"))
     }
@@ -65,20 +70,18 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     pub fn require(&self, bits: u64) -> Result<()> {
-        if bits <= self.bits_left() {
-            return Ok(());
-        }
-        let (length, needed) = (self.bytes.len() as u64, self.bit.saturating_add(bits).div_ceil(8));
-        Err(ErrorKind::CutShort {
-            lead: "truncated profile data",
-            field: "a block",
-            length,
-            needed,
-        }
-        .into())
+        if bits <= self.bits_left() { Ok(()) } else { Err(self.cut_short(bits)) }
     }
 
-    /// At least 56 bits, with zeros past the end.
+    #[cold]
+    fn cut_short(&self, bits: u64) -> Error {
+        let lead = "truncated profile data";
+        let length = self.bytes.len() as u64;
+        let needed = self.bit.saturating_add(bits).div_ceil(8);
+        ErrorKind::CutShort { lead, field: "a block", length, needed }.into()
+    }
+
+    /// At least [`PEEKED_BITS`], with zeros past the end.
     #[inline]
     fn peek(&self) -> u64 {
         let rest = &self.bytes[self.offset()..];
@@ -93,7 +96,7 @@ impl<'a> BitReader<'a> {
 
 #[derive(Default)]
 pub(super) struct BitWriter {
-    pub words: Vec<zerocopy::little_endian::U32>,
+    pub words: Vec<U32>,
     pending: u64,
     pending_bits: u32,
 }
@@ -115,7 +118,7 @@ impl BitWriter {
     pub fn variable<const WIDTH: u32>(&mut self, mut value: u64) {
         let more = 1 << (WIDTH - 1);
         while value >= more {
-            self.fixed(value & (more - 1) | more, WIDTH);
+            self.fixed((value & (more - 1)) | more, WIDTH);
             value >>= WIDTH - 1;
         }
         self.fixed(value, WIDTH);

@@ -17,7 +17,8 @@ pub enum Flattening {
 impl ContextualProfile {
     /// Each GUID with its counters, in ascending order. One pass over the nodes.
     pub fn flatten(&self, flattening: Flattening) -> Vec<(u64, Vec<u64>)> {
-        let (mut functions, mut factor) = (HashMap::<u64, Vec<u64>>::new(), 1);
+        let mut functions = HashMap::<u64, Vec<u64>>::new();
+        let mut factor = 1;
         for (node, depth) in self.walk() {
             if depth == 0 {
                 factor = node.total_entry_count().unwrap_or(1);

@@ -27,6 +27,11 @@ impl Node {
         Self { parent, ..Self::default() }
     }
 
+    /// What tells it from its siblings, and orders them.
+    pub fn sibling_key(&self) -> (u32, u64) {
+        (self.callsite, self.guid)
+    }
+
     pub fn set_callsite(&mut self, index: u64) -> Result<()> {
         Error::check_limit("callsite index", index, limits::CALLSITE_INDEX)?;
         self.callsite = index as u32 + 1;
@@ -96,7 +101,8 @@ impl Forest {
         }
         Error::check_limit("counters in all contexts", end as u64, limits::CONTEXT_NODES)?;
         let node = self.node_mut(id);
-        (node.counters_start, node.counters_end) = (start as u32, end as u32);
+        node.counters_start = start as u32;
+        node.counters_end = end as u32;
         Ok(())
     }
 
@@ -116,15 +122,12 @@ impl Forest {
         overflowed
     }
 
-    /// Version 1 has no totals. One thread at a time collected, so the entry count is the best guess.
+    /// Version 1 has no totals. One thread at a time collected, so the entry count is a fair guess.
     pub fn take_totals_from_entry_counts(&mut self) {
-        for node in self
-            .nodes
-            .iter_mut()
-            .skip(Self::SECTIONS.len())
-            .filter(|node| node.parent == Self::CONTEXTS)
-        {
-            node.total = self.counters[node.counters_start as usize].get();
+        for node in &mut self.nodes[Self::SECTIONS.len()..] {
+            if node.parent == Self::CONTEXTS {
+                node.total = self.counters[node.counters_start as usize].get();
+            }
         }
     }
 
@@ -139,9 +142,12 @@ impl Forest {
                 (_, Node::NO_CALLSITE) => true,
                 _ => was_entered,
             };
-            let parent = new_ids[node.parent as usize].filter(|_| is_kept);
-            new_ids.push(parent.map(|_| kept.len() as NodeId));
-            kept.extend(parent.map(|parent| Node { parent, ..*node }));
+            if is_kept && let Some(parent) = new_ids[node.parent as usize] {
+                new_ids.push(Some(kept.len() as NodeId));
+                kept.push(Node { parent, ..*node });
+            } else {
+                new_ids.push(None);
+            }
         }
         self.nodes = kept;
         self

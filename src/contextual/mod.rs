@@ -71,18 +71,13 @@ impl ContextualProfile {
 
     /// Sorts the nodes, and refuses two in one place.
     pub(crate) fn new(forest: Forest) -> Result<Self> {
-        let mut sorted =
-            Grouped::new(forest.nodes().map(|(id, node)| (node.parent as usize, id)), forest.len());
-        let place = |&id: &NodeId| (forest.node(id).callsite, forest.node(id).guid);
+        let by_parent = forest.nodes().map(|(id, node)| (node.parent as usize, id));
+        let mut sorted = Grouped::new(by_parent, forest.len());
+        let key = |&id: &NodeId| forest.node(id).sibling_key();
         for siblings in sorted.groups_mut().filter(|siblings| siblings.len() > 1) {
-            siblings.sort_unstable_by_key(place);
-            if let Some([twin, _]) = siblings.array_windows().find(|[a, b]| place(a) == place(b)) {
-                let found = format_args!("{} twice", forest.node(*twin).guid);
-                return Err(Error::malformed(
-                    "GUID",
-                    found,
-                    "it once among the roots, flat entries, or callees of a site",
-                ));
+            siblings.sort_unstable_by_key(key);
+            if let Some(&[twin, _]) = siblings.array_windows().find(|[a, b]| key(a) == key(b)) {
+                return Err(repeated(forest.node(twin).guid));
             }
         }
         Ok(Self { forest, version: VERSION, sorted })
@@ -123,18 +118,15 @@ impl ContextualProfile {
     /// Fails if printing every node with its path would be past [`limits::path_steps`].
     pub fn check_paths_are_printable(&self) -> Result<()> {
         // Parents come first, so this needs no walk.
-        let (mut depths, mut steps) = (vec![0_u32; self.forest.len()], 0_u64);
+        let mut depths = vec![0_u32; self.forest.len()];
+        let mut steps = 0_u64;
         for (id, node) in self.forest.nodes() {
-            depths[id as usize] = depths[node.parent as usize] + 1;
-            steps = steps.saturating_add(
-                ContextNode { profile: self, id }.printing_cost(depths[id as usize] as usize),
-            );
+            let depth = depths[node.parent as usize] + 1;
+            depths[id as usize] = depth;
+            steps = steps.saturating_add(self.node(id).printing_cost(depth as usize));
         }
-        Error::check_limit(
-            "the sum of the depths of all contexts",
-            steps,
-            limits::path_steps(self.len() as u64),
-        )
+        let limit = limits::path_steps(self.len() as u64);
+        Error::check_limit("the sum of the depths of all contexts", steps, limit)
     }
 
     pub(crate) fn forest(&self) -> &Forest {
@@ -151,7 +143,7 @@ impl ContextualProfile {
                 };
                 let depth = unvisited.len() - 1;
                 unvisited.push(self.children(id));
-                return Some((ContextNode { profile: self, id }, depth));
+                return Some((self.node(id), depth));
             }
         })
     }
@@ -161,6 +153,15 @@ impl ContextualProfile {
     }
 
     fn nodes_of<'a>(&'a self, ids: &'a [NodeId]) -> impl ExactSizeIterator<Item = ContextNode<'a>> {
-        ids.iter().map(|&id| ContextNode { profile: self, id })
+        ids.iter().map(|&id| self.node(id))
     }
+
+    fn node(&self, id: NodeId) -> ContextNode<'_> {
+        ContextNode { profile: self, id }
+    }
+}
+
+fn repeated(guid: u64) -> Error {
+    let expected = "it once among the roots, flat entries, or callees of a site";
+    Error::malformed("GUID", format_args!("{guid} twice"), expected)
 }

@@ -62,10 +62,7 @@ impl<'a> ContextNode<'a> {
 
     /// The number of callsites up to the last that has a callee. The file does not store more.
     pub fn callsite_count(self) -> u32 {
-        self.profile
-            .children(self.id)
-            .last()
-            .map_or(0, |&last| self.profile.forest.node(last).callsite)
+        self.children().last().map_or(0, |&last| self.profile.forest.node(last).callsite)
     }
 
     /// The chain of functions that were called from one callsite. Two binary searches.
@@ -80,11 +77,12 @@ impl<'a> ContextNode<'a> {
 
     /// The next node in this one's chain, or the next root or entry. One binary search.
     pub fn next_sibling(self) -> Option<Self> {
-        let (forest, own) = (&self.profile.forest, self.stored());
+        let forest = &self.profile.forest;
+        let own = self.stored();
         let siblings = self.profile.children(own.parent);
-        let place = |node: &Node| (node.callsite, node.guid);
-        let &id =
-            siblings.get(siblings.partition_point(|&id| place(forest.node(id)) <= place(own)))?;
+        let next =
+            siblings.partition_point(|&id| forest.node(id).sibling_key() <= own.sibling_key());
+        let &id = siblings.get(next)?;
         (forest.node(id).callsite == own.callsite).then_some(Self { id, ..self })
     }
 
@@ -96,8 +94,7 @@ impl<'a> ContextNode<'a> {
     /// A measure of the text that the node takes at `depth`: its indentation times its lines, of
     /// which each empty callsite is one.
     pub(super) fn printing_cost(self, depth: usize) -> u64 {
-        let gaps =
-            (self.callsite_count() as usize).saturating_sub(self.profile.children(self.id).len());
+        let gaps = (self.callsite_count() as usize).saturating_sub(self.children().len());
         depth as u64 * (1 + gaps + self.counters().len() / 16) as u64
     }
 
@@ -105,10 +102,15 @@ impl<'a> ContextNode<'a> {
         self.profile.forest.node(self.id)
     }
 
+    fn children(self) -> &'a [NodeId] {
+        self.profile.children(self.id)
+    }
+
     fn children_at(self, callsite: u32) -> impl ExactSizeIterator<Item = Self> {
-        let (forest, children) = (&self.profile.forest, self.profile.children(self.id));
-        let from = &children[children.partition_point(|&id| forest.node(id).callsite < callsite)..];
-        self.profile
-            .nodes_of(&from[..from.partition_point(|&id| forest.node(id).callsite == callsite)])
+        let callsite_of = |id: NodeId| self.profile.forest.node(id).callsite;
+        let children = self.children();
+        let start = children.partition_point(|&id| callsite_of(id) < callsite);
+        let end = children.partition_point(|&id| callsite_of(id) <= callsite);
+        self.profile.nodes_of(&children[start..end])
     }
 }

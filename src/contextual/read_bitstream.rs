@@ -1,5 +1,7 @@
 //! Reading the bitstream form of a contextual profile.
 
+use std::fmt::Display;
+
 use super::bits::BitReader;
 use super::{Forest, Node, NodeId};
 use crate::error::{Error, ErrorKind, Result};
@@ -31,45 +33,57 @@ struct Reader<'a> {
     operands: Vec<u64>,
 }
 
+#[derive(Clone, Copy, Default)]
 struct Block {
     id: u64,
     /// The node that this block describes, or whose children it holds.
     node: NodeId,
     /// The offset that its header gives for its end.
     end: usize,
-    /// A bit for the code of each record that it may have, and for each of those yet to come.
-    allowed: u8,
-    missing: u8,
+    /// The records that it must have, once each.
+    required: Codes,
+    /// Those of them that are yet to come.
+    missing: Codes,
 }
 
-const fn codes<const N: usize>(codes: [u64; N]) -> u8 {
-    let (mut bits, mut index) = (0, 0);
-    while index < N {
-        (bits, index) = (bits | 1 << codes[index], index + 1);
+/// A set of record codes, with a bit for each.
+type Codes = u8;
+
+const NO_RECORDS: Codes = 0;
+const METADATA: Codes = 1 << record::VERSION;
+const ENTRY: Codes = (1 << record::GUID) | (1 << record::COUNTERS);
+const ROOT: Codes = ENTRY | (1 << record::TOTAL);
+const CONTEXT: Codes = ENTRY | (1 << record::CALLSITE);
+
+impl Block {
+    fn new(id: u64, node: NodeId, end: usize, required: Codes) -> Self {
+        Self { id, node, end, required, missing: required }
     }
-    bits
-}
 
-const ENTRY: u8 = codes([record::GUID, record::COUNTERS]);
-const ROOT: u8 = ENTRY | codes([record::TOTAL]);
-const CONTEXT: u8 = ENTRY | codes([record::CALLSITE]);
+    /// Notes that a record has come, unless it has no place here.
+    fn tick_off(&mut self, code: u64) -> Result<()> {
+        let bit = 1 << code;
+        if self.missing & bit == 0 {
+            let found = format_args!("{code} in block {}", self.id);
+            let expected =
+                if self.required & bit == 0 { "one that it may hold" } else { "each only once" };
+            return Err(Error::malformed("record code", found, expected));
+        }
+        self.missing &= !bit;
+        Ok(())
+    }
+}
 
 impl Reader<'_> {
     fn read_all(&mut self, has_magic: bool) -> Result<u32> {
         if has_magic {
-            self.bits.skip(32)?;
+            self.bits.skip(8 * MAGIC.len() as u64)?;
             let length = self.expect_block(block::INFO)?;
             self.bits.skip(8 * length as u64)?;
         }
         let length = self.expect_block(block::METADATA)?;
-        let (end, records) = (self.bits.offset() + length, codes([record::VERSION]));
-        self.open.push(Block {
-            id: block::METADATA,
-            node: 0,
-            end,
-            allowed: records,
-            missing: records,
-        });
+        let end = self.bits.offset().saturating_add(length);
+        self.open.push(Block::new(block::METADATA, NodeId::default(), end, METADATA));
 
         // The last word is the outermost end marker. LLVM reads files that lack it, as those do
         // whose writer was never closed; these state no length either.
@@ -79,125 +93,120 @@ impl Reader<'_> {
                 item::END_BLOCK => self.end_block(length == 0)?,
                 item::ENTER_BLOCK => self.enter_block()?,
                 item::RECORD => self.record()?,
-                _ => {
-                    return Err(Error::malformed(
-                        "bitstream item",
-                        "an abbreviation",
-                        "a block or a record",
-                    ));
-                }
+                _ => return Err(wrong_item("an abbreviation", "a block or a record")),
             }
         }
         self.version.ok_or_else(|| Error::malformed("version", "none", "a Version record"))
     }
 
+    /// The length in bytes of the block that must come next.
     fn expect_block(&mut self, wanted: u64) -> Result<usize> {
-        let header =
-            (self.bits.fixed(item::WIDTH)? == item::ENTER_BLOCK).then(|| self.block_header());
-        match header.transpose()? {
-            Some((id, length)) if id == wanted => Ok(length),
-            _ => Err(Error::malformed("bitstream item", "another", format_args!("block {wanted}"))),
+        if self.bits.fixed(item::WIDTH)? == item::ENTER_BLOCK {
+            let (id, length) = self.block_header()?;
+            if id == wanted {
+                return Ok(length);
+            }
         }
+        Err(wrong_item("another", format_args!("block {wanted}")))
     }
 
     /// A block's id, and its length in bytes.
     #[inline]
     fn block_header(&mut self) -> Result<(u64, usize)> {
-        let (id, width) = (self.bits.variable::<8>()?, self.bits.variable::<4>()?);
+        let id = self.bits.variable::<8>()?;
+        let width = self.bits.variable::<4>()?;
         if width != item::WIDTH.into() {
             return Err(Error::malformed("width of a block's items", width, item::WIDTH));
         }
         self.bits.align()?;
-        Ok((id, (self.bits.fixed(32)? as usize).saturating_mul(4)))
+        let words = self.bits.fixed(32)? as usize;
+        Ok((id, words.saturating_mul(4)))
     }
 
     fn enter_block(&mut self) -> Result<()> {
         let (id, length) = self.block_header()?;
-        let &Block { id: outer, node: parent, .. } = self.open.last().unwrap_or(&NO_BLOCK);
+        let outer = self.open.last().copied().unwrap_or_default();
         // The layout goes by the version, because block 9 changed its meaning.
-        let (node, records) = match (self.version, outer, id) {
+        let (parent, records) = match (self.version, outer.id, id) {
             (Some(1), block::METADATA, block::VERSION_1_NODE) => (Forest::CONTEXTS, ENTRY),
-            (Some(1), block::VERSION_1_NODE, block::VERSION_1_NODE) => (parent, CONTEXT),
-            (Some(2..), block::METADATA, block::CONTEXTS) => (Forest::CONTEXTS, 0),
-            (Some(2..), block::METADATA, block::FLAT_PROFILES) => (Forest::FLAT, 0),
-            (Some(2..), block::CONTEXTS, block::ROOT) => (parent, ROOT),
-            (Some(2..), block::ROOT, block::UNHANDLED) => (parent, 0),
-            (Some(2..), block::ROOT | block::CONTEXT, block::CONTEXT) => (parent, CONTEXT),
-            (Some(2..), block::UNHANDLED | block::FLAT_PROFILES, block::FLAT) => (parent, ENTRY),
+            (Some(1), block::VERSION_1_NODE, block::VERSION_1_NODE) => (outer.node, CONTEXT),
+            (Some(2..), block::METADATA, block::CONTEXTS) => (Forest::CONTEXTS, NO_RECORDS),
+            (Some(2..), block::METADATA, block::FLAT_PROFILES) => (Forest::FLAT, NO_RECORDS),
+            (Some(2..), block::CONTEXTS, block::ROOT) => (outer.node, ROOT),
+            (Some(2..), block::ROOT, block::UNHANDLED) => (outer.node, NO_RECORDS),
+            (Some(2..), block::ROOT | block::CONTEXT, block::CONTEXT) => (outer.node, CONTEXT),
+            (Some(2..), block::UNHANDLED | block::FLAT_PROFILES, block::FLAT) => {
+                (outer.node, ENTRY)
+            }
             _ => {
-                return Err(Error::malformed(
-                    "block id",
-                    id,
-                    format_args!("one that block {outer} can hold here"),
-                ));
+                let expected = format_args!("one that block {} can hold here", outer.id);
+                return Err(Error::malformed("block id", id, expected));
             }
         };
-        let node = if records == 0 { node } else { self.forest.push(Node::under(node))? };
+        let node = match records {
+            NO_RECORDS => parent,
+            _ => self.forest.push(Node::under(parent))?,
+        };
         let end = self.bits.offset().saturating_add(length);
-        self.open.push(Block { id, node, end, allowed: records, missing: records });
+        self.open.push(Block::new(id, node, end, records));
         Ok(())
     }
 
     fn end_block(&mut self, outermost_has_no_length: bool) -> Result<()> {
         self.bits.align()?;
-        let Block { id, end, missing, .. } = self.open.pop().unwrap_or(NO_BLOCK);
-        if missing != 0 {
-            let expected =
-                format_args!("a record of code {} in block {id}", missing.trailing_zeros());
-            return Err(Error::malformed("bitstream item", "the end of the block", expected));
+        let Block { id, end, missing, .. } = self.open.pop().unwrap_or_default();
+        if missing != NO_RECORDS {
+            let code = missing.trailing_zeros();
+            let expected = format_args!("a record of code {code} in block {id}");
+            return Err(wrong_item("the end of the block", expected));
         }
-        if end != self.bits.offset() && !(self.open.is_empty() && outermost_has_no_length) {
-            return Err(Error::malformed(
-                "end of a block",
-                self.bits.offset(),
-                format_args!("{end}, as its header says"),
-            ));
+        let states_length = !(self.open.is_empty() && outermost_has_no_length);
+        if states_length && end != self.bits.offset() {
+            let expected = format_args!("{end}, as its header says");
+            return Err(Error::malformed("end of a block", self.bits.offset(), expected));
         }
         Ok(())
     }
 
     fn record(&mut self) -> Result<()> {
-        let (code, count) = (self.bits.variable::<6>()?, self.bits.variable::<6>()?);
+        let code = self.bits.variable::<6>()?;
+        let count = self.bits.variable::<6>()?;
         self.bits.require(count.saturating_mul(6))?;
         self.operands.clear();
         for _ in 0..count {
             self.operands.push(self.bits.variable::<6>()?);
         }
+        // A record of an unknown code is skipped.
         let (Some(open), record::VERSION..=record::TOTAL) = (self.open.last_mut(), code) else {
             return Ok(());
         };
-        if open.missing & 1 << code == 0 {
-            let fault = if open.allowed & 1 << code == 0 {
-                "one that it may hold"
-            } else {
-                "each only once"
-            };
-            return Err(Error::malformed(
-                "record code",
-                format_args!("{code} in block {}", open.id),
-                fault,
-            ));
-        }
-        open.missing &= !(1 << code);
+        open.tick_off(code)?;
 
         match (code, &self.operands[..]) {
             (record::COUNTERS, counters) => {
-                self.forest.set_counters(open.node, counters.iter().copied())?
+                self.forest.set_counters(open.node, counters.iter().copied())?;
             }
             (record::GUID, &[guid]) => self.forest.node_mut(open.node).guid = guid,
             (record::TOTAL, &[total]) => self.forest.node_mut(open.node).total = total,
             (record::CALLSITE, &[index]) => self.forest.node_mut(open.node).set_callsite(index)?,
-            (record::VERSION, &[found]) => {
-                let (lead, known) = ("unsupported contextual profile version", 1..=VERSION);
-                let version = u32::try_from(found).ok().filter(|version| known.contains(version));
-                self.version =
-                    Some(version.ok_or(ErrorKind::UnknownVersion { lead, found, known })?);
-            }
+            (record::VERSION, &[found]) => self.version = Some(known_version(found)?),
             _ => return Err(Error::malformed("number of operands", count, 1)),
         }
         Ok(())
     }
 }
 
-/// Stands in for the innermost block, of which there always is one.
-const NO_BLOCK: Block = Block { id: 0, node: 0, end: 0, allowed: 0, missing: 0 };
+fn known_version(found: u64) -> Result<u32> {
+    let known = 1..=VERSION;
+    match u32::try_from(found) {
+        Ok(version) if known.contains(&version) => Ok(version),
+        _ => {
+            let lead = "unsupported contextual profile version";
+            Err(ErrorKind::UnknownVersion { lead, found, known }.into())
+        }
+    }
+}
+
+fn wrong_item(found: &str, expected: impl Display) -> Error {
+    Error::malformed("bitstream item", found, expected)
+}

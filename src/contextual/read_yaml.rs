@@ -38,20 +38,27 @@ struct Reader<'a> {
 
 enum Open {
     /// The mapping of sections, or that of a node, with the keys that it has yet to use.
-    Mapping {
-        node: Option<NodeId>,
-        unused: Vec<&'static str>,
-    },
+    Mapping { node: NodeId, unused: Vec<&'static str> },
     /// A list of nodes that are all like this one.
     Nodes(Node),
-    Callsites {
-        caller: NodeId,
-        next_index: u64,
-    },
+    /// A list with a list of nodes for each callsite.
+    Callsites { caller: NodeId, next_index: u64 },
 }
 
+const CONTEXTS: &str = "Contexts";
+const FLAT_PROFILES: &str = "FlatProfiles";
+const GUID: &str = "Guid";
 const TOTAL: &str = "TotalRootEntryCount";
-const REQUIRED: [&str; 3] = ["Guid", "Counters", TOTAL];
+const COUNTERS: &str = "Counters";
+const UNHANDLED: &str = "Unhandled";
+const CALLSITES: &str = "Callsites";
+const REQUIRED: [&str; 3] = [GUID, COUNTERS, TOTAL];
+
+impl Open {
+    fn nodes_under(parent: NodeId) -> Self {
+        Self::Nodes(Node::under(parent))
+    }
+}
 
 impl<'a> Reader<'a> {
     fn read_all(&mut self) -> Result<()> {
@@ -60,12 +67,12 @@ impl<'a> Reader<'a> {
             event = self.next()?;
         }
         match event {
-            Event::MappingStart(..) => self
-                .open
-                .push(Open::Mapping { node: None, unused: vec!["Contexts", "FlatProfiles"] }),
+            Event::MappingStart(..) => {
+                self.enter_mapping(NodeId::default(), &[CONTEXTS, FLAT_PROFILES]);
+            }
             Event::SequenceStart(..) => {
                 self.version = 1;
-                self.open.push(Open::Nodes(Node::under(Forest::CONTEXTS)));
+                self.open.push(Open::nodes_under(Forest::CONTEXTS));
             }
             other if is_nothing(&other) => {}
             other => return Err(unexpected(&other, "Contexts or FlatProfiles")),
@@ -84,14 +91,9 @@ impl<'a> Reader<'a> {
         match (self.open.last_mut(), event) {
             (Some(Open::Mapping { node, unused }), Event::Scalar(key, ..)) => {
                 let Some(at) = unused.iter().position(|&unused| unused == key) else {
-                    let expected = format_args!("one of {unused:?}");
-                    return Err(Error::malformed(
-                        "YAML key",
-                        format_args!("\"{}\"", Printable(key.as_bytes())),
-                        expected,
-                    ));
+                    return Err(unexpected_key(&key, unused));
                 };
-                let (key, node) = (unused.remove(at), node.unwrap_or_default());
+                let (key, node) = (unused.remove(at), *node);
                 self.value(key, node)?;
             }
             (Some(Open::Mapping { unused, .. }), event @ Event::MappingEnd) => {
@@ -100,28 +102,16 @@ impl<'a> Reader<'a> {
                 }
                 self.open.pop();
             }
-            (Some(&mut Open::Nodes(node)), Event::MappingStart(..)) => {
-                let keys: &[_] = match (node.parent, node.callsite) {
-                    (Forest::CONTEXTS, _) if self.version > 1 => {
-                        &["Guid", TOTAL, "Counters", "Unhandled", "Callsites"]
-                    }
-                    (Forest::CONTEXTS, _) | (_, 1..) => &["Guid", "Counters", "Callsites"],
-                    (_, Node::NO_CALLSITE) => &["Guid", "Counters"],
-                };
-                self.open.push(Open::Mapping {
-                    node: Some(self.forest.push(node)?),
-                    unused: keys.to_vec(),
-                });
+            (Some(&mut Open::Nodes(node)), Event::MappingStart(..)) => self.enter_node(node)?,
+            (_, Event::SequenceEnd) => {
+                self.open.pop();
             }
-            (Some(Open::Callsites { caller, next_index }), event)
-                if event != Event::SequenceEnd =>
-            {
+            (Some(Open::Callsites { caller, next_index }), event) => {
                 let mut callee = Node::under(*caller);
                 callee.set_callsite(*next_index)?;
                 *next_index += 1;
                 self.enter_list(event, Open::Nodes(callee))?;
             }
-            (_, Event::SequenceEnd) => _ = self.open.pop(),
             (_, other) => return Err(unexpected(&other, "a node with Guid and Counters")),
         }
         Ok(())
@@ -130,26 +120,44 @@ impl<'a> Reader<'a> {
     fn value(&mut self, key: &str, node: NodeId) -> Result<()> {
         let event = self.next()?;
         match key {
-            "Contexts" => self.enter_list(event, Open::Nodes(Node::under(Forest::CONTEXTS)))?,
-            "FlatProfiles" => self.enter_list(event, Open::Nodes(Node::under(Forest::FLAT)))?,
-            "Unhandled" => self.enter_list(event, Open::Nodes(Node::under(node)))?,
-            "Callsites" => {
-                self.enter_list(event, Open::Callsites { caller: node, next_index: 0 })?
-            }
-            "Guid" => self.forest.node_mut(node).guid = number(&event)?,
+            CONTEXTS => self.enter_list(event, Open::nodes_under(Forest::CONTEXTS))?,
+            FLAT_PROFILES => self.enter_list(event, Open::nodes_under(Forest::FLAT))?,
+            UNHANDLED => self.enter_list(event, Open::nodes_under(node))?,
+            CALLSITES => self.enter_list(event, Open::Callsites { caller: node, next_index: 0 })?,
+            GUID => self.forest.node_mut(node).guid = number(&event)?,
             TOTAL => self.forest.node_mut(node).total = number(&event)?,
-            _ => {
-                let Event::SequenceStart(..) = event else {
-                    return Err(unexpected(&event, "a list of counters"));
-                };
-                let items = std::iter::from_fn(|| {
-                    Some(self.next()).filter(|event| !matches!(event, Ok(Event::SequenceEnd)))
-                });
-                let counters = items.map(|event| number(&event?)).collect::<Result<Vec<_>>>()?;
-                self.forest.set_counters(node, counters)?;
-            }
+            _ => self.counters(&event, node)?,
         }
         Ok(())
+    }
+
+    fn counters(&mut self, start: &Event<'_>, node: NodeId) -> Result<()> {
+        if !matches!(start, Event::SequenceStart(..)) {
+            return Err(unexpected(start, "a list of counters"));
+        }
+        let mut counters = Vec::new();
+        loop {
+            match self.next()? {
+                Event::SequenceEnd => return self.forest.set_counters(node, counters),
+                event => counters.push(number(&event)?),
+            }
+        }
+    }
+
+    fn enter_node(&mut self, node: Node) -> Result<()> {
+        let keys: &[_] = match (node.parent, node.callsite) {
+            (Forest::CONTEXTS, _) if self.version == 1 => &[GUID, COUNTERS, CALLSITES],
+            (Forest::CONTEXTS, _) => &[GUID, TOTAL, COUNTERS, UNHANDLED, CALLSITES],
+            (_, Node::NO_CALLSITE) => &[GUID, COUNTERS],
+            _ => &[GUID, COUNTERS, CALLSITES],
+        };
+        let id = self.forest.push(node)?;
+        self.enter_mapping(id, keys);
+        Ok(())
+    }
+
+    fn enter_mapping(&mut self, node: NodeId, keys: &[&'static str]) {
+        self.open.push(Open::Mapping { node, unused: keys.to_vec() });
     }
 
     fn enter_list(&mut self, event: Event<'_>, list: Open) -> Result<()> {
@@ -169,11 +177,8 @@ impl<'a> Reader<'a> {
             }
             Some(Err(error)) => {
                 self.line = error.marker().line();
-                Err(Error::malformed(
-                    "YAML",
-                    format_args!("a fault ({})", Printable(error.info().as_bytes())),
-                    "valid YAML",
-                ))
+                let fault = Printable(error.info().as_bytes());
+                Err(Error::malformed("YAML", format_args!("a fault ({fault})"), "valid YAML"))
             }
             None => Ok(Event::StreamEnd),
         }
@@ -181,18 +186,29 @@ impl<'a> Reader<'a> {
 }
 
 fn is_nothing(event: &Event<'_>) -> bool {
-    matches!(event, Event::Scalar(text, ..) if ["", "~", "null"].contains(&&**text))
+    matches!(event, Event::Scalar(text, ..) if matches!(text.as_ref(), "" | "~" | "null"))
 }
 
 fn number(event: &Event<'_>) -> Result<u64> {
-    let number =
-        if let Event::Scalar(text, ..) = event { parse_prefixed(text.as_bytes()) } else { None };
-    number.ok_or_else(|| unexpected(event, "a whole number below 2^64"))
+    if let Event::Scalar(text, ..) = event
+        && let Some(number) = parse_prefixed(text.as_bytes())
+    {
+        return Ok(number);
+    }
+    Err(unexpected(event, "a whole number below 2^64"))
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", Printable(text.as_bytes()))
+}
+
+fn unexpected_key(key: &str, unused: &[&str]) -> Error {
+    Error::malformed("YAML key", quoted(key), format_args!("one of {unused:?}"))
 }
 
 fn unexpected(event: &Event<'_>, expected: &str) -> Error {
     let found = match event {
-        Event::Scalar(text, ..) => format!("\"{}\"", Printable(text.as_bytes())),
+        Event::Scalar(text, ..) => quoted(text),
         Event::SequenceStart(..) => "a list".into(),
         Event::MappingStart(..) => "a mapping".into(),
         Event::Alias(_) => "an alias".into(),

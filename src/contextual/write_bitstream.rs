@@ -5,9 +5,15 @@ use std::io::Write;
 use zerocopy::IntoBytes;
 
 use super::bits::BitWriter;
-use super::{ContextNode, ContextualProfile, Forest, Placement};
+use super::{ContextNode, ContextualProfile, Forest, NodeId, Placement};
 use crate::error::{Error, Result};
 use crate::format::contextual::{MAGIC, NAMES, VERSION, block, item, record};
+
+/// Each with the id of its block.
+const SECTIONS: [(NodeId, u64); 2] =
+    [(Forest::CONTEXTS, block::CONTEXTS), (Forest::FLAT, block::FLAT_PROFILES)];
+/// The blocks that are open around a root or a flat entry: the metadata block and a section's.
+const AROUND_NODES: usize = 2;
 
 impl ContextualProfile {
     /// Writes version 4, which LLVM 21 and later read. Equal profiles give equal bytes.
@@ -17,25 +23,23 @@ impl ContextualProfile {
         let mut writer = Writer::default();
         writer.info_block();
         writer.enter(block::METADATA);
-        writer.record(record::VERSION, [VERSION.into()].into_iter());
-        for (section, id) in
-            [(Forest::CONTEXTS, block::CONTEXTS), (Forest::FLAT, block::FLAT_PROFILES)]
-        {
-            if !self.children(section).is_empty() {
-                writer.enter(id);
-                self.walk_from(section).for_each(|(node, depth)| writer.node(node, depth));
+        writer.number(record::VERSION, VERSION.into());
+        for (section, id) in SECTIONS {
+            if self.children(section).is_empty() {
+                continue;
+            }
+            writer.enter(id);
+            for (node, depth) in self.walk_from(section) {
+                writer.node(node, depth);
             }
             writer.leave_until(1);
         }
         writer.leave_until(0);
 
-        Error::check_limit(
-            "words in a bitstream",
-            writer.bits.words.len() as u64,
-            u32::MAX.into(),
-        )?;
+        let words = writer.bits.words;
+        Error::check_limit("words in a bitstream", words.len() as u64, u32::MAX.into())?;
         out.write_all(MAGIC)?;
-        Ok(out.write_all(writer.bits.words.as_bytes())?)
+        Ok(out.write_all(words.as_bytes())?)
     }
 }
 
@@ -46,21 +50,16 @@ struct Writer {
     open: Vec<usize>,
 }
 
-/// The metadata block and a section's.
-const AROUND_NODES: usize = 2;
-
 impl Writer {
     fn info_block(&mut self) {
         let characters = |name: &'static str| name.bytes().map(u64::from);
         self.enter(block::INFO);
         for (id, name, records) in NAMES {
-            self.record(record::SELECT_BLOCK, [id].into_iter());
+            self.number(record::SELECT_BLOCK, id);
             self.record(record::BLOCK_NAME, characters(name));
             for &(code, name) in records {
-                self.record(
-                    record::RECORD_NAME,
-                    Vec::from_iter([code].into_iter().chain(characters(name))).into_iter(),
-                );
+                let operands: Vec<_> = std::iter::once(code).chain(characters(name)).collect();
+                self.record(record::RECORD_NAME, operands.into_iter());
             }
         }
         self.leave_until(0);
@@ -68,23 +67,23 @@ impl Writer {
 
     /// Writes a node's records, and leaves its block open for its children.
     fn node(&mut self, node: ContextNode<'_>, depth: usize) {
-        let (id, detail) = match node.placement() {
-            Placement::Root => {
-                (block::ROOT, node.total_entry_count().map(|total| (record::TOTAL, total)))
-            }
-            Placement::Callsite(index) => (block::CONTEXT, Some((record::CALLSITE, index.into()))),
-            Placement::Unhandled | Placement::Flat => (block::FLAT, None),
-        };
+        let placement = node.placement();
         // Unhandled entries come first among a root's children, inside a block of their own.
-        self.leave_until(
-            AROUND_NODES + depth + usize::from(node.placement() == Placement::Unhandled),
-        );
-        self.enter(id);
-        for (code, value) in [(record::GUID, node.guid())].into_iter().chain(detail) {
-            self.record(code, [value].into_iter());
+        self.leave_until(AROUND_NODES + depth + usize::from(placement == Placement::Unhandled));
+        self.enter(match placement {
+            Placement::Root => block::ROOT,
+            Placement::Callsite(_) => block::CONTEXT,
+            Placement::Unhandled | Placement::Flat => block::FLAT,
+        });
+        self.number(record::GUID, node.guid());
+        if let Some(total) = node.total_entry_count() {
+            self.number(record::TOTAL, total);
+        }
+        if let Placement::Callsite(index) = placement {
+            self.number(record::CALLSITE, index.into());
         }
         self.record(record::COUNTERS, node.counters().iter());
-        if id == block::ROOT {
+        if placement == Placement::Root {
             self.enter(block::UNHANDLED);
         }
     }
@@ -102,9 +101,14 @@ impl Writer {
         for length_word in self.open.drain(open_blocks..).rev() {
             self.bits.fixed(item::END_BLOCK, item::WIDTH);
             self.bits.align();
-            self.bits.words[length_word] =
-                ((self.bits.words.len() - length_word - 1) as u32).into();
+            let length = self.bits.words.len() - length_word - 1;
+            self.bits.words[length_word].set(length as u32);
         }
+    }
+
+    /// A record with one operand.
+    fn number(&mut self, code: u64, operand: u64) {
+        self.record(code, std::iter::once(operand));
     }
 
     fn record(&mut self, code: u64, operands: impl ExactSizeIterator<Item = u64>) {

@@ -25,30 +25,52 @@ impl ContextualProfile {
             out.write_all(if is_bare { b"[]" } else { b"{}" })?;
         }
 
-        // The placement of the last node at each depth, down to the current one.
-        let mut earlier = Vec::new();
-        let mut steps = self.walk().map(|(node, depth)| {
-            let previous_sibling = earlier.get(depth).copied();
-            earlier.truncate(depth);
-            earlier.push(node.placement());
-            (node, depth, previous_sibling)
-        });
-        while let batch @ [_, ..] = &Vec::from_iter(steps.by_ref().take(NODES_AT_ONCE))[..] {
-            let mut cost = 0;
-            let pieces = batch.chunk_by(|&(node, depth, _), _| {
-                cost += node.printing_cost(depth + 1);
-                (cost >= COST_OF_PIECE).then(|| cost = 0).is_none()
-            });
-            write_in_order(&mut out, &Vec::from_iter(pieces), |piece, text| {
+        let mut steps = self.steps().peekable();
+        while steps.peek().is_some() {
+            let batch: Vec<_> = steps.by_ref().take(NODES_AT_ONCE).collect();
+            write_in_order(&mut out, &pieces(&batch), |&piece, text| {
                 let mut printer = Printer { text, is_bare };
-                piece
-                    .iter()
-                    .for_each(|&(node, depth, previous)| printer.node(node, depth, previous));
+                for &step in piece {
+                    printer.node(step);
+                }
                 Ok(())
             })?;
         }
         Ok(out.write_all(b"\n")?)
     }
+
+    fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        // The placement of the last node at each depth, down to the current one.
+        let mut earlier = Vec::new();
+        self.walk().map(move |(node, depth)| {
+            let previous_sibling = earlier.get(depth).copied();
+            earlier.truncate(depth);
+            earlier.push(node.placement());
+            Step { node, depth, previous_sibling }
+        })
+    }
+}
+
+/// A node with all that its text depends on, so that any thread can print it.
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    node: ContextNode<'a>,
+    depth: usize,
+    previous_sibling: Option<Placement>,
+}
+
+/// Cuts `steps` into runs that give about the same amount of text.
+fn pieces<'s, 'a>(steps: &'s [Step<'a>]) -> Vec<&'s [Step<'a>]> {
+    let mut cost = 0;
+    let fills_piece = |step: &Step<'_>| {
+        cost += step.node.printing_cost(step.depth + 1);
+        let is_full = cost >= COST_OF_PIECE;
+        if is_full {
+            cost = 0;
+        }
+        is_full
+    };
+    steps.split_inclusive(fills_piece).collect()
 }
 
 struct Printer<'a> {
@@ -58,7 +80,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn node(&mut self, node: ContextNode<'_>, depth: usize, previous_sibling: Option<Placement>) {
+    fn node(&mut self, Step { node, depth, previous_sibling }: Step<'_>) {
         let placement = node.placement();
         let is_first = previous_sibling != Some(placement);
         let top_column = if self.is_bare { 2 } else { 4 };
@@ -71,13 +93,7 @@ impl Printer<'_> {
             Placement::Flat if is_first => self.line(0, "FlatProfiles:"),
             Placement::Unhandled if is_first => self.line(top_column, "Unhandled:"),
             Placement::Callsite(index) if is_first => {
-                let unlisted = if let Some(Placement::Callsite(previous)) = previous_sibling {
-                    previous + 1
-                } else {
-                    self.line(column - 6, "Callsites:");
-                    0
-                };
-                (unlisted..index).for_each(|_| self.line(column - 4, "- [  ]"));
+                self.lead_up_to_callsite(index, previous_sibling, column);
                 dashes = "- - ";
             }
             _ => {}
@@ -86,11 +102,27 @@ impl Printer<'_> {
         self.line(column - dashes.len(), dashes);
         self.text.extend_from_slice(b"Guid:            ");
         put_number(self.text, node.guid());
-        if let Some(total) = node.total_entry_count().filter(|_| !self.is_bare) {
+        if !self.is_bare
+            && let Some(total) = node.total_entry_count()
+        {
             self.line(column, "TotalRootEntryCount: ");
             put_number(self.text, total);
         }
         self.counters(node, column);
+    }
+
+    /// Starts the list of callsites if need be, and lists the empty ones before `index`.
+    fn lead_up_to_callsite(&mut self, index: u32, previous: Option<Placement>, column: usize) {
+        let first_unlisted = match previous {
+            Some(Placement::Callsite(previous)) => previous + 1,
+            _ => {
+                self.line(column - 6, "Callsites:");
+                0
+            }
+        };
+        for _ in first_unlisted..index {
+            self.line(column - 4, "- [  ]");
+        }
     }
 
     fn counters(&mut self, node: ContextNode<'_>, column: usize) {

@@ -26,20 +26,22 @@ pub(super) struct FinishedContexts {
 #[derive(Debug, Clone, Default)]
 struct Sum {
     forest: Forest,
-    /// By parent, callsite and GUID.
-    index: HashMap<(NodeId, u32, u64), NodeId>,
+    index: HashMap<Place, NodeId>,
     /// For each input that brought new nodes, the first of them.
     origins: Vec<(NodeId, Arc<Path>)>,
     /// By GUID, an input that made one of the function's sums too large.
     overflows: HashMap<u64, Arc<Path>>,
 }
 
+/// A node's parent, callsite and GUID, which no other node shares.
+type Place = (NodeId, u32, u64);
+
 impl Merger {
     pub(super) fn add_contextual(&self, input: &Opened<'_>) -> Result<Contribution> {
         let profile = ContextualProfile::from_bytes(input.bytes)?;
         if self.is_summing() {
-            let mut sum =
-                lock(&self.contexts.0[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
+            let thread = rayon::current_thread_index().unwrap_or(0);
+            let mut sum = lock(&self.contexts.0[thread % MOST_SUMS]);
             sum.get_or_insert_default().add(profile.forest(), input.weight, |_| input.name)?;
         }
         Ok(Contribution {
@@ -83,34 +85,19 @@ impl Sum {
         weight: u64,
         origin: impl Fn(NodeId) -> &'n Arc<Path>,
     ) -> Result<()> {
+        // Our node for each of the other's so far.
         let mut matches = Vec::from(Forest::SECTIONS);
-        for (id, node) in other.nodes() {
-            let (parent, counters) = (matches[node.parent as usize], other.counters(id));
+        for (id, theirs) in other.nodes() {
+            let node = Node { parent: matches[theirs.parent as usize], ..*theirs };
+            let counters = other.counters(id);
             // Runs of one program list their nodes alike, so the next is the first place to look.
-            let place = (parent, node.callsite, node.guid);
-            let next = matches
-                .last()
-                .map(|last| last + 1)
-                .filter(|&next| self.place_of(next) == Some(place));
-            let ours = match next.or_else(|| self.index.get(&place).copied()) {
+            let guess = matches[id as usize - 1] + 1;
+            let ours = match self.find(&node, guess) {
                 Some(ours) => ours,
-                None => {
-                    self.insert(Node { parent, total: 0, ..*node }, counters.len(), origin(id))?
-                }
+                None => self.insert(node, counters.len(), origin(id))?,
             };
-            let known = self.forest.counters(ours).len();
-            if known != counters.len() {
-                let other = self.origin(ours).clone();
-                let mismatch = ErrorKind::OtherBuild {
-                    guid: node.guid,
-                    this: counters.len(),
-                    that: known,
-                    other,
-                };
-                return Err(ErrorKind::NothingMerged {
-                    causes: vec![Error::from(mismatch).in_file(origin(id))],
-                }
-                .into());
+            if self.forest.counters(ours).len() != counters.len() {
+                return Err(self.other_build(ours, counters.len(), origin(id)));
             }
             if self.forest.add_counts(ours, node.total, counters, weight) {
                 self.overflows.entry(node.guid).or_insert_with(|| origin(id).clone());
@@ -120,22 +107,45 @@ impl Sum {
         Ok(())
     }
 
+    #[inline]
+    fn find(&self, node: &Node, guess: NodeId) -> Option<NodeId> {
+        let place = place_of(node);
+        if (guess as usize) < self.forest.len() && place_of(self.forest.node(guess)) == place {
+            return Some(guess);
+        }
+        self.index.get(&place).copied()
+    }
+
+    /// Adds a node in the place of `node`, with nothing counted.
     fn insert(&mut self, node: Node, counter_count: usize, origin: &Arc<Path>) -> Result<NodeId> {
-        let id = self.forest.push(node)?;
+        let id = self.forest.push(Node { total: 0, ..node })?;
         self.forest.set_counters(id, std::iter::repeat_n(0, counter_count))?;
-        self.index.insert((node.parent, node.callsite, node.guid), id);
+        self.index.insert(place_of(&node), id);
         if self.origins.last().is_none_or(|(_, last)| !Arc::ptr_eq(last, origin)) {
             self.origins.push((id, origin.clone()));
         }
         Ok(id)
     }
 
-    fn place_of(&self, id: NodeId) -> Option<(NodeId, u32, u64)> {
-        let node = ((id as usize) < self.forest.len()).then(|| self.forest.node(id))?;
-        Some((node.parent, node.callsite, node.guid))
+    /// The input that brought a node.
+    fn origin(&self, node: NodeId) -> &Arc<Path> {
+        let later = self.origins.partition_point(|&(first, _)| first <= node);
+        &self.origins[later - 1].1
     }
 
-    fn origin(&self, node: NodeId) -> &Arc<Path> {
-        &self.origins[self.origins.partition_point(|&(first, _)| first <= node) - 1].1
+    /// Part of `input` is in the sums by now, so no failure mode can forgive this.
+    #[cold]
+    fn other_build(&self, ours: NodeId, counter_count: usize, input: &Path) -> Error {
+        let mismatch = ErrorKind::OtherBuild {
+            guid: self.forest.node(ours).guid,
+            this: counter_count,
+            that: self.forest.counters(ours).len(),
+            other: self.origin(ours).clone(),
+        };
+        ErrorKind::NothingMerged { causes: vec![Error::from(mismatch).in_file(input)] }.into()
     }
+}
+
+fn place_of(node: &Node) -> Place {
+    (node.parent, node.callsite, node.guid)
 }
