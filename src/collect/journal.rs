@@ -7,11 +7,11 @@
 //! ```
 //!
 //! The journal is replaced in one rename. It holds the sums of all files counted so far, and the
-//! numbers of the last of them, which may not have been deleted yet. Every other claim is uncounted.
+//! numbers of the last of them, which may not have been deleted yet. No other claim is counted.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, DirEntry, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
@@ -64,20 +64,16 @@ impl Journal {
         fs::create_dir_all(&directory).in_file(&directory)?;
         let path = directory.join(LOCK);
         let lock = File::create(&path).in_file(&path)?;
-        match lock.try_lock() {
+        let is_ours = match lock.try_lock() {
             // A collector that was just finishing removes the file before it lets go.
-            Ok(()) if path.exists() => Ok(Self {
-                watched: watched.to_owned(),
-                directory,
-                _lock: lock,
-                next_claim: 0,
-                size: 0,
-            }),
-            Ok(()) | Err(TryLockError::WouldBlock) => {
-                Err(ErrorKind::AlreadyCollecting).in_file(watched)
-            }
-            Err(TryLockError::Error(error)) => Err(error).in_file(path),
+            Ok(()) => path.exists(),
+            Err(TryLockError::WouldBlock) => false,
+            Err(TryLockError::Error(error)) => return Err(error).in_file(path),
+        };
+        if !is_ours {
+            return Err(ErrorKind::AlreadyCollecting).in_file(watched);
         }
+        Ok(Self { watched: watched.to_owned(), directory, _lock: lock, next_claim: 0, size: 0 })
     }
 
     pub fn directory(&self) -> &Path {
@@ -105,14 +101,16 @@ impl Journal {
         for entry in fs::read_dir(&self.directory).in_file(&self.directory)? {
             let entry = entry.in_file(&self.directory)?;
             match Claim::parse(entry.path()) {
-                Some(claim) if !counted.contains(&claim.number) => claims.push(claim),
-                None if !is_temporary(&entry.file_name()) => {}
-                _ => fs::remove_file(entry.path()).in_file(entry.path())?,
+                Some(claim) if counted.contains(&claim.number) => remove(&claim.path)?,
+                Some(claim) => claims.push(claim),
+                None if is_temporary(&entry.file_name()) => remove(&entry.path())?,
+                None => {}
             }
         }
         let numbers = counted.into_iter().chain(claims.iter().map(|claim| claim.number));
-        self.next_claim =
-            numbers.fold(self.next_claim, |next, number| next.max(number.saturating_add(1)));
+        if let Some(last) = numbers.max() {
+            self.next_claim = self.next_claim.max(last.saturating_add(1));
+        }
         Ok(claims)
     }
 
@@ -121,93 +119,72 @@ impl Journal {
         let mut claims = Vec::new();
         for entry in fs::read_dir(&self.watched).in_file(&self.watched)? {
             let entry = entry.in_file(&self.watched)?;
-            let original_name = entry.file_name();
-            if !original_name.as_encoded_bytes().ends_with(b".profraw")
-                || !entry.file_type().is_ok_and(|kind| kind.is_file())
+            if is_raw_profile(&entry)
+                && let Some(claim) = self.claim(&entry)?
             {
-                continue;
+                claims.push(claim);
             }
-            let mut name = OsString::from(format!("{}.", self.next_claim));
-            name.push(&original_name);
-            let path = self.directory.join(name);
-            match fs::rename(entry.path(), &path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound && !entry.path().exists() => {
-                    continue;
-                }
-                moved => moved.in_file(entry.path())?,
-            }
-            claims.push(Claim {
-                path,
-                since: Instant::now(),
-                number: self.next_claim,
-                original_name,
-            });
-            self.next_claim += 1;
         }
         Ok(claims)
+    }
+
+    /// `None` if the file has gone since it was listed.
+    fn claim(&mut self, entry: &DirEntry) -> Result<Option<Claim>> {
+        let number = self.next_claim;
+        let original_name = entry.file_name();
+        let mut name = OsString::from(format!("{number}."));
+        name.push(&original_name);
+
+        let (from, path) = (entry.path(), self.directory.join(name));
+        match fs::rename(&from, &path) {
+            Ok(()) => {
+                self.next_claim += 1;
+                Ok(Some(Claim { path, since: Instant::now(), number, original_name }))
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !from.exists() => Ok(None),
+            Err(error) => Err(error).in_file(from),
+        }
     }
 
     /// Puts `sums` safely on disk, and then deletes the claims that are new in them.
     pub fn commit(&mut self, sums: &Merged, counted: &[Claim]) -> Result<()> {
         let path = self.directory.join(JOURNAL);
-        let numbers =
-            [counted.len() as u64].into_iter().chain(counted.iter().map(|claim| claim.number));
         let mut output = Output::create(&path)?;
-        output
-            .write_all(&[MAGIC, Vec::from_iter(numbers.map(Word::new)).as_bytes()].concat())
-            .in_file(&path)?;
+        output.write_all(&header(counted)).in_file(&path)?;
         sums.indexed(None)?.write_to(&mut output).in_file(&path)?;
         output.commit_durably()?;
         self.size = fs::metadata(&path).in_file(&path)?.len();
         // Freeing a large file's pages takes longer than reading them did.
-        Crew::Team
-            .try_map(counted, |claim| fs::remove_file(&claim.path).in_file(&claim.path))
-            .map(drop)
+        Crew::Team.try_map(counted, |claim| remove(&claim.path))?;
+        Ok(())
     }
 
     /// Moves a claim back under its old name, or if that has been taken since, under its new one.
     pub fn give_back(&self, claim: &Claim) -> Result<PathBuf> {
-        let move_to = |name| {
-            let (mut file, target) =
-                (TempPath::try_from_path(&claim.path)?, self.watched.join(name));
-            file.disable_cleanup(true);
-            file.persist_noclobber(&target).map(|()| target).map_err(io::Error::from)
+        let move_to = |name: &OsStr| {
+            let target = self.watched.join(name);
+            rename_without_replacing(&claim.path, &target).map(|()| target)
         };
-        move_to(claim.original_name.as_os_str())
-            .or_else(|_| move_to(claim.path.file_name().unwrap_or_default()))
-            .in_file(&claim.path)
+        let claimed_name = claim.path.file_name().unwrap_or_default();
+        move_to(&claim.original_name).or_else(|_| move_to(claimed_name)).in_file(&claim.path)
     }
 
     /// Ends the job. No claims are left.
     pub fn close(self) -> Result<()> {
-        let journal = Some(self.directory.join(JOURNAL)).filter(|journal| journal.exists());
-        for path in journal.into_iter().chain([self.directory.join(LOCK)]) {
-            fs::remove_file(&path).in_file(&path)?;
+        let journal = self.directory.join(JOURNAL);
+        if journal.exists() {
+            remove(&journal)?;
         }
+        remove(&self.directory.join(LOCK))?;
         fs::remove_dir(&self.directory).in_file(&self.directory)
     }
-}
-
-/// The numbers of the claims, and the indexed profile.
-fn split(journal: &[u8]) -> Result<(&[Word], &[u8])> {
-    let mut cursor = Cursor::new(journal);
-    let magic = cursor.take(MAGIC.len() as u64, "the header")?;
-    if magic != MAGIC {
-        return Err(cursor.reject(
-            MAGIC.len(),
-            "journal",
-            magic.escape_ascii(),
-            MAGIC.escape_ascii(),
-        ));
-    }
-    let count = cursor.word("the header")?;
-    Ok((cursor.slice(count, "the list of files")?, cursor.rest()))
 }
 
 impl Claim {
     fn parse(path: PathBuf) -> Option<Self> {
         let (number, name) = path.file_name()?.as_encoded_bytes().split_once_str(".")?;
-        let (number, original_name) = (parse_decimal(number)?, name.to_os_str_lossy().into_owned());
+        let number = parse_decimal(number)?;
+        let original_name = name.to_os_str_lossy().into_owned();
         Some(Self { path, since: Instant::now(), number, original_name })
     }
 
@@ -215,4 +192,39 @@ impl Claim {
         let metadata = fs::metadata(&self.path).in_file(&self.path)?;
         Ok(Stamp { length: metadata.len(), modified: metadata.modified().ok() })
     }
+}
+
+/// What comes before the indexed profile.
+fn header(counted: &[Claim]) -> Vec<u8> {
+    let mut words = vec![Word::new(counted.len() as u64)];
+    words.extend(counted.iter().map(|claim| Word::new(claim.number)));
+    [MAGIC, words.as_bytes()].concat()
+}
+
+/// The numbers of the claims, and the indexed profile.
+fn split(journal: &[u8]) -> Result<(&[Word], &[u8])> {
+    let mut cursor = Cursor::new(journal);
+    let magic = cursor.take(MAGIC.len() as u64, "the header")?;
+    if magic != MAGIC {
+        let (found, expected) = (magic.escape_ascii(), MAGIC.escape_ascii());
+        return Err(cursor.reject(MAGIC.len(), "journal", found, expected));
+    }
+    let count = cursor.word("the header")?;
+    Ok((cursor.slice(count, "the list of files")?, cursor.rest()))
+}
+
+fn is_raw_profile(entry: &DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().ends_with(b".profraw")
+        && entry.file_type().is_ok_and(|kind| kind.is_file())
+}
+
+fn remove(path: &Path) -> Result<()> {
+    fs::remove_file(path).in_file(path)
+}
+
+/// The standard library has no such call, but `tempfile` does.
+fn rename_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
+    let mut file = TempPath::try_from_path(from)?;
+    file.disable_cleanup(true);
+    Ok(file.persist_noclobber(to)?)
 }

@@ -6,7 +6,8 @@
 mod journal;
 mod writers;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::fmt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,18 @@ const SETTLING: Duration = Duration::from_millis(10);
 const PATIENCE: Duration = Duration::from_secs(2);
 /// A backlog is taken in steps, so that the disk empties as it goes.
 const FILES_AT_ONCE: usize = 256;
+/// Work between checkpoints is at least this many times a checkpoint's own, in time or in bytes.
+const WORK_PER_CHECKPOINT: u32 = 4;
+const LEAST_CHECKPOINT_INTERVAL: Duration = Duration::from_millis(50);
+/// However small the journal, writing it costs about as much as this would.
+const LEAST_CHECKPOINT_BYTES: u64 = 4 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Watching,
+    /// The programs should have ended, so a file is taken unless it is known to be open.
+    Ending,
+}
 
 /// Counts each `*.profraw` file directly within a directory exactly once, and deletes it.
 ///
@@ -69,7 +82,7 @@ impl<'a> Collector<'a> {
             return Ok(false);
         }
         self.waiting.extend(self.journal.claim_new_files()?);
-        self.advance(&[Writers::None], false)
+        self.advance(Phase::Watching)
     }
 
     /// A copy of what has happened so far. It names files as they are called while claimed.
@@ -114,7 +127,7 @@ impl<'a> Collector<'a> {
         self.waiting.extend(self.journal.claim_new_files()?);
         let mut deadline = Instant::now() + PATIENCE;
         while !self.added.is_empty() || (!self.waiting.is_empty() && Instant::now() < deadline) {
-            if self.advance(&[Writers::None, Writers::Unknown], true)? {
+            if self.advance(Phase::Ending)? {
                 deadline = Instant::now() + PATIENCE;
             } else {
                 std::thread::sleep(SETTLING / 4);
@@ -123,27 +136,41 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    /// Adds some of the files whose writers are as in `ready`, and checkpoints when that is due.
-    fn advance(&mut self, ready: &[Writers], is_ending: bool) -> Result<bool> {
+    /// Adds some of the finished files, and checkpoints when that is due. Returns whether it added.
+    fn advance(&mut self, phase: Phase) -> Result<bool> {
         // Waiting now spares the newest files from sitting through a whole checkpoint.
-        let newest = self.waiting.last().map_or(SETTLING, |claim| claim.since.elapsed());
-        std::thread::sleep(SETTLING.saturating_sub(newest));
-        let mut look = self.detector.look();
-        let is_ready = |claim: &mut Claim| ready.contains(&look.writers_of(&claim.path));
-        let claims = Vec::from_iter(self.waiting.extract_if(.., is_ready).take(FILES_AT_ONCE));
+        if let Some(newest) = self.waiting.last() {
+            std::thread::sleep(SETTLING.saturating_sub(newest.since.elapsed()));
+        }
+        let claims = self.take_finished(phase);
         let has_added = !claims.is_empty();
         if has_added {
             self.add(claims)?;
         }
 
-        // Writing the journal should cost less than reading the files that it stands for.
-        let unsaved: u64 = self.added.iter().map(|(_, stamp)| stamp.length).sum();
-        let is_late = if is_ending { !has_added } else { Instant::now() >= self.next_checkpoint };
-        let is_due = is_late || unsaved >= 4 * self.journal.size().max(4 << 20);
-        if is_due && !self.added.is_empty() {
+        let is_time = match phase {
+            Phase::Watching => Instant::now() >= self.next_checkpoint,
+            Phase::Ending => !has_added,
+        };
+        if !self.added.is_empty() && (is_time || self.is_much_unsaved()) {
             self.checkpoint()?;
         }
         Ok(has_added)
+    }
+
+    fn take_finished(&mut self, phase: Phase) -> Vec<Claim> {
+        let mut look = self.detector.look();
+        let is_finished = |claim: &mut Claim| match look.writers_of(&claim.path) {
+            Writers::None => true,
+            Writers::Some => false,
+            Writers::Unknown => phase == Phase::Ending,
+        };
+        self.waiting.extract_if(.., is_finished).take(FILES_AT_ONCE).collect()
+    }
+
+    fn is_much_unsaved(&self) -> bool {
+        let unsaved: u64 = self.added.iter().map(|(_, stamp)| stamp.length).sum();
+        unsaved >= u64::from(WORK_PER_CHECKPOINT) * self.journal.size().max(LEAST_CHECKPOINT_BYTES)
     }
 
     fn add(&mut self, claims: Vec<Claim>) -> Result<()> {
@@ -152,10 +179,8 @@ impl<'a> Collector<'a> {
             let stamp = claim.stamp()?;
             self.added.push((claim, stamp));
         }
-        match self
-            .merger
-            .add_all(self.added[first..].iter().map(|(claim, _)| Input::from(&claim.path)))
-        {
+        let inputs = self.added[first..].iter().map(|(claim, _)| Input::from(&claim.path));
+        match self.merger.add_all(inputs) {
             Err(error) if matches!(error.kind(), ErrorKind::Changed) => return self.start_over(),
             result => result?,
         }
@@ -177,10 +202,10 @@ impl<'a> Collector<'a> {
                 return self.start_over();
             }
         }
-        self.journal
-            .commit(&sums, &Vec::from_iter(self.added.drain(..).map(|(claim, _)| claim)))?;
-        self.next_checkpoint =
-            Instant::now() + (4 * start.elapsed()).max(Duration::from_millis(50));
+        let counted: Vec<_> = self.added.drain(..).map(|(claim, _)| claim).collect();
+        self.journal.commit(&sums, &counted)?;
+        let interval = (WORK_PER_CHECKPOINT * start.elapsed()).max(LEAST_CHECKPOINT_INTERVAL);
+        self.next_checkpoint = Instant::now() + interval;
         Ok(())
     }
 
@@ -195,17 +220,18 @@ impl<'a> Collector<'a> {
 
     /// Moves every file that is not counted back into the directory.
     fn give_back(&mut self) -> Result<()> {
-        let mut moves = std::collections::HashMap::new();
-        for claim in self.damaged.drain(..).chain(self.added.drain(..).map(|(claim, _)| claim)) {
-            moves.insert(claim.path.clone(), self.journal.give_back(&claim)?);
+        let mut moves = HashMap::new();
+        let unsaved = self.added.drain(..).map(|(claim, _)| claim);
+        for claim in self.damaged.drain(..).chain(unsaved) {
+            let new_path = self.journal.give_back(&claim)?;
+            moves.insert(claim.path, new_path);
         }
-        let open = self
-            .waiting
-            .drain(..)
-            .map(|claim| Ok(Warning::StillOpen(self.journal.give_back(&claim)?.into())));
-        let open = open.collect::<Result<Vec<_>>>()?;
+        let mut still_open = Vec::new();
+        for claim in self.waiting.drain(..) {
+            still_open.push(Warning::StillOpen(self.journal.give_back(&claim)?.into()));
+        }
         self.merger.amend_report(|report| {
-            report.warnings.splice(0..0, open);
+            report.warnings.extend(still_open);
             for skipped in &mut report.skipped {
                 if let Some(path) = skipped.error.path().and_then(|path| moves.get(path)) {
                     skipped.error = skipped.error.clone().moved_to(path);
@@ -216,8 +242,8 @@ impl<'a> Collector<'a> {
     }
 }
 
-impl std::fmt::Debug for Collector<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Collector<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Collector")
             .field("directory", &self.journal.directory())
             .finish_non_exhaustive()

@@ -33,6 +33,7 @@ pub(super) struct Detector {
 /// The answers at about one moment.
 pub(super) struct Look {
     file_system: FileSystem,
+    /// Listed only once it is needed, because that reads the maps of every process.
     mapped: Option<Vec<PathBuf>>,
 }
 
@@ -90,14 +91,15 @@ mod system {
     pub fn file_system_of(directory: &Path) -> FileSystem {
         let Ok(directory) = File::open(directory) else { return FileSystem::Other };
         let mut status = MaybeUninit::<libc::statfs>::uninit();
-        // SAFETY: The descriptor is open, and `status` is read only if the call has filled it.
-        let magic = unsafe {
-            (libc::fstatfs(directory.as_raw_fd(), status.as_mut_ptr()) == 0)
-                .then(|| status.assume_init().f_type as u32)
-        };
-        match magic {
-            Some(OVERLAY) => FileSystem::Overlay,
-            Some(magic) if LOCAL.contains(&magic) => FileSystem::Local,
+        // SAFETY: The descriptor is open, and `status` has room for the answer.
+        if unsafe { libc::fstatfs(directory.as_raw_fd(), status.as_mut_ptr()) } != 0 {
+            return FileSystem::Other;
+        }
+        // SAFETY: The call has succeeded, and so has filled it.
+        let status = unsafe { status.assume_init() };
+        match status.f_type as u32 {
+            OVERLAY => FileSystem::Overlay,
+            magic if LOCAL.contains(&magic) => FileSystem::Local,
             _ => FileSystem::Other,
         }
     }
@@ -119,18 +121,26 @@ mod system {
         }
     }
 
-    /// As far as this process may see: each line is `addresses permissions offset device inode path`.
+    /// As far as this process may see.
     pub fn files_mapped_for_writing() -> Vec<PathBuf> {
-        let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let Ok(processes) = fs::read_dir("/proc") else { return Vec::new() };
         let mut files = Vec::new();
-        for maps in processes.filter_map(|process| fs::read(process.path().join("maps")).ok()) {
-            let shared =
-                maps.lines().filter(|line| line.fields_with(|c| c == ' ').nth(1) == Some(b"rw-s"));
-            files.extend(shared.filter_map(|line| {
-                Some(line[line.find_byte(b'/')?..].to_path_lossy().into_owned())
-            }));
+        for process in processes.flatten() {
+            if let Ok(maps) = fs::read(process.path().join("maps")) {
+                files.extend(maps.lines().filter_map(file_if_writable));
+            }
         }
         files
+    }
+
+    /// A mapping is a line of `addresses permissions offset device inode path`.
+    fn file_if_writable(mapping: &[u8]) -> Option<PathBuf> {
+        let permissions = mapping.split_str(" ").nth(1)?;
+        if permissions != b"rw-s" {
+            return None;
+        }
+        let path = &mapping[mapping.find_byte(b'/')?..];
+        Some(path.to_path_lossy().into_owned())
     }
 }
 
