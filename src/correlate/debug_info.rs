@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 
-use gimli::{AttributeValue, EndianSlice, Operation, RunTimeEndian, UnitRef};
+use gimli::{AttributeValue, EndianSlice, Operation, RunTimeEndian};
 use object::Object;
 
 use super::executable::{self, COUNTERS};
@@ -17,7 +17,9 @@ pub(super) const NO_PROBES: &str = "could not find any profile data metadata in 
 const DW_TAG_LLVM_ANNOTATION: gimli::DwTag = gimli::DwTag(0x6000);
 
 type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
+type Unit<'u, 'a> = gimli::UnitRef<'u, Reader<'a>>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+type Value<'a> = AttributeValue<Reader<'a>>;
 
 /// The instrumented functions that an executable's debug info describes.
 #[derive(Debug, Clone)]
@@ -57,9 +59,9 @@ impl DebugInfo {
 
     pub(super) fn of(file: &object::File<'_>) -> Result<Self> {
         let counters = executable::addresses(file, COUNTERS)?;
-        let sections = gimli::DwarfSections::load(|id| {
-            file.section_by_name(id.name())
-                .map_or(Ok(Cow::default()), |section| executable::content(&section))
+        let sections = gimli::DwarfSections::load(|id| match file.section_by_name(id.name()) {
+            Some(section) => executable::content(&section),
+            None => Ok(Cow::default()),
         })?;
         let endian =
             if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
@@ -81,7 +83,9 @@ impl DebugInfo {
 
     pub(super) fn into_slots(self) -> (Vec<Slot>, NameChunk) {
         let mut names = LooseNames::default();
-        self.probes.iter().for_each(|probe| names.push(&probe.name));
+        for probe in &self.probes {
+            names.push(&probe.name);
+        }
         let names = names.hashed();
         let slots = self.probes.iter().zip(names.hashes()).map(|(probe, &md5)| Slot {
             md5,
@@ -96,7 +100,7 @@ impl DebugInfo {
 
 /// A probe is a variable named `__profc_…`, directly within a function.
 fn read_unit(
-    unit: UnitRef<'_, Reader<'_>>,
+    unit: Unit<'_, '_>,
     counters: &Range<u64>,
     probes: &mut Vec<DebugProbe>,
 ) -> gimli::Result<()> {
@@ -104,14 +108,17 @@ fn read_unit(
     // For each depth down to the current one, the function that is open there.
     let mut functions = Vec::new();
     while !entries.is_empty() {
-        let (depth, offset) = (entries.next_depth().max(0) as usize, entries.next_offset());
+        let depth = entries.next_depth().max(0) as usize;
+        let offset = entries.next_offset();
         let Some(abbreviation) = entries.read_abbreviation()? else { continue };
         entries.skip_attributes(abbreviation.attributes())?;
         functions.resize(depth, None);
-        if let (gimli::DW_TAG_variable, true, Some(&Some(function))) =
-            (abbreviation.tag(), abbreviation.has_children(), functions.last())
+        if abbreviation.tag() == gimli::DW_TAG_variable
+            && abbreviation.has_children()
+            && let Some(&Some(function)) = functions.last()
+            && let Some(probe) = read_probe(unit, offset, &unit.entry(function)?, counters)?
         {
-            probes.extend(read_probe(unit, offset, &unit.entry(function)?, counters)?);
+            probes.push(probe);
         }
         functions.push((abbreviation.tag() == gimli::DW_TAG_subprogram).then_some(offset));
     }
@@ -120,65 +127,83 @@ fn read_unit(
 
 /// `None` if the variable is no probe, or the linker dropped its counters.
 fn read_probe<'a>(
-    unit: UnitRef<'_, Reader<'a>>,
+    unit: Unit<'_, 'a>,
     offset: gimli::UnitOffset,
     function: &Entry<'a>,
     counters: &Range<u64>,
 ) -> gimli::Result<Option<DebugProbe>> {
-    let string =
-        |value: Option<AttributeValue<Reader<'a>>>| Some(unit.attr_string(value?).ok()?.slice());
     let mut tree = unit.entries_tree(Some(offset))?;
     let variable = tree.root()?;
-    let is_probe = string(variable.entry().attr_value(gimli::DW_AT_name))
-        .is_some_and(|name| name.starts_with(b"__profc_"));
-    let address = address_of(unit, variable.entry())?
-        .filter(|address| is_probe && counters.contains(address));
-    let Some(address) = address else { return Ok(None) };
-
-    let (mut name, mut hash, mut count) = (None, None, None);
-    let mut children = variable.children();
-    while let Some(child) = children.next()? {
-        let (entry, value) = (child.entry(), child.entry().attr_value(gimli::DW_AT_const_value));
-        match string(entry.attr_value(gimli::DW_AT_name))
-            .filter(|_| entry.tag() == DW_TAG_LLVM_ANNOTATION)
-        {
-            Some(b"Function Name") => name = string(value).filter(|name| !name.is_empty()),
-            Some(b"CFG Hash") => hash = value.and_then(|value| value.udata_value()),
-            Some(b"Num Counters") => {
-                count = value.and_then(|value| value.udata_value()?.try_into().ok())
-            }
-            _ => {}
-        }
+    let Some(address) = address_of(unit, variable.entry())? else { return Ok(None) };
+    let is_probe =
+        name_of(unit, variable.entry()).is_some_and(|name| name.starts_with(b"__profc_"));
+    if !is_probe || !counters.contains(&address) {
+        return Ok(None);
     }
-    let (Some(name), Some(hash), Some(counter_count)) = (name, hash, count) else {
+    let Annotations { name: Some(name), hash: Some(hash), counter_count: Some(counter_count) } =
+        Annotations::read(unit, variable.children())?
+    else {
         return Ok(None);
     };
 
     let declared = |attribute| inherited(unit, function, attribute);
-    let file = declared(gimli::DW_AT_decl_file).and_then(|value| {
-        let AttributeValue::FileIndex(index) = value else { return None };
-        let header = unit.line_program.as_ref()?.header();
-        let file = header.file(index)?;
-        let name = string(Some(file.path_name()))?;
-        let directory = string(file.directory(header))
-            .filter(|_| file.directory_index() != 0 && !name.starts_with(b"/"));
-        Some(directory.map_or_else(|| name.to_vec(), |directory| [directory, b"/", name].concat()))
-    });
+    let symbol = declared(gimli::DW_AT_linkage_name).or_else(|| declared(gimli::DW_AT_name));
     Ok(Some(DebugProbe {
         name: name.to_vec(),
-        linkage_name: string(
-            declared(gimli::DW_AT_linkage_name).or_else(|| declared(gimli::DW_AT_name)),
-        )
-        .map(<[u8]>::to_vec),
+        linkage_name: symbol.and_then(|symbol| string(unit, symbol)).map(<[u8]>::to_vec),
         hash,
         counter_offset: address - counters.start,
         counter_count,
-        file,
-        line: declared(gimli::DW_AT_decl_line).and_then(|value| value.udata_value()),
+        file: declared(gimli::DW_AT_decl_file).and_then(|file| source_path(unit, file)),
+        line: declared(gimli::DW_AT_decl_line).and_then(|line| line.udata_value()),
     }))
 }
 
-fn address_of(unit: UnitRef<'_, Reader<'_>>, variable: &Entry<'_>) -> gimli::Result<Option<u64>> {
+/// What the children of a probe's variable say.
+#[derive(Default)]
+struct Annotations<'a> {
+    name: Option<&'a [u8]>,
+    hash: Option<u64>,
+    counter_count: Option<u32>,
+}
+
+impl<'a> Annotations<'a> {
+    fn read(
+        unit: Unit<'_, 'a>,
+        mut children: gimli::EntriesTreeIter<'_, '_, Reader<'a>>,
+    ) -> gimli::Result<Self> {
+        let mut found = Self::default();
+        while let Some(child) = children.next()? {
+            let entry = child.entry();
+            if entry.tag() != DW_TAG_LLVM_ANNOTATION {
+                continue;
+            }
+            let Some(value) = entry.attr_value(gimli::DW_AT_const_value) else { continue };
+            match name_of(unit, entry) {
+                Some(b"Function Name") => {
+                    found.name = string(unit, value).filter(|name| !name.is_empty());
+                }
+                Some(b"CFG Hash") => found.hash = value.udata_value(),
+                Some(b"Num Counters") => {
+                    found.counter_count =
+                        value.udata_value().and_then(|count| count.try_into().ok());
+                }
+                _ => {}
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn string<'a>(unit: Unit<'_, 'a>, value: Value<'a>) -> Option<&'a [u8]> {
+    Some(unit.attr_string(value).ok()?.slice())
+}
+
+fn name_of<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>) -> Option<&'a [u8]> {
+    string(unit, entry.attr_value(gimli::DW_AT_name)?)
+}
+
+fn address_of(unit: Unit<'_, '_>, variable: &Entry<'_>) -> gimli::Result<Option<u64>> {
     let Some(AttributeValue::Exprloc(location)) = variable.attr_value(gimli::DW_AT_location) else {
         return Ok(None);
     };
@@ -189,12 +214,27 @@ fn address_of(unit: UnitRef<'_, Reader<'_>>, variable: &Entry<'_>) -> gimli::Res
     })
 }
 
+/// The path for a `DW_AT_decl_file`. Directory 0, where the compiler ran, is left out.
+fn source_path(unit: Unit<'_, '_>, file: Value<'_>) -> Option<Vec<u8>> {
+    let AttributeValue::FileIndex(index) = file else { return None };
+    let header = unit.line_program.as_ref()?.header();
+    let file = header.file(index)?;
+    let name = string(unit, file.path_name())?;
+    if file.directory_index() != 0
+        && !name.starts_with(b"/")
+        && let Some(directory) = file.directory(header).and_then(|value| string(unit, value))
+    {
+        return Some([directory, b"/", name].concat());
+    }
+    Some(name.to_vec())
+}
+
 /// An attribute of a function, or of the declaration that it defines.
 fn inherited<'a>(
-    unit: UnitRef<'_, Reader<'a>>,
+    unit: Unit<'_, 'a>,
     function: &Entry<'a>,
     attribute: gimli::DwAt,
-) -> Option<AttributeValue<Reader<'a>>> {
+) -> Option<Value<'a>> {
     let declaration = |entry: &Entry<'a>| {
         let link = entry
             .attr_value(gimli::DW_AT_specification)
@@ -202,6 +242,7 @@ fn inherited<'a>(
         let AttributeValue::UnitRef(offset) = link? else { return None };
         unit.entry(offset).ok()
     };
+    // An instance, its origin and that one's declaration. In a damaged file the links may loop.
     std::iter::successors(Some(function.clone()), declaration)
         .take(3)
         .find_map(|entry| entry.attr_value(attribute))

@@ -52,10 +52,8 @@ impl Executable {
             slots.dedup_by_key(|slot| slot.counters_offset);
 
             let counters = addresses(file, COUNTERS)?;
-            let (id, names) = (
-                NEXT_ID.fetch_add(1, Ordering::Relaxed),
-                SymbolTable::from_chunks(vec![names.into()]),
-            );
+            let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+            let names = SymbolTable::from_chunks(vec![names.into()]);
             Ok(Self {
                 path: path.to_owned(),
                 build_id: file.build_id().map_err(failure)?.map(<[u8]>::to_vec),
@@ -73,28 +71,35 @@ impl Executable {
 /// Takes an ELF, Mach-O or COFF file, and time in proportion to its symbols.
 pub fn executable_symbols(path: impl AsRef<Path>) -> Result<SymbolTable> {
     with_object(path.as_ref(), |file| {
-        let (mut builder, mut source_file) = (SymbolTableBuilder::default(), &b""[..]);
-        for symbol in file.symbols().chain(file.dynamic_symbols()) {
-            let name = symbol.name_bytes().map_err(failure)?;
-            let name = name
-                .strip_prefix(b"_")
-                .filter(|_| file.format() == BinaryFormat::MachO)
-                .unwrap_or(name);
-            if symbol.kind() == object::SymbolKind::File {
-                source_file = name;
-            } else if !name.is_empty() {
-                builder
-                    .add_name(name)
-                    .extend(symbol.is_local().then(|| [source_file, b";", name].concat()));
+        let mut builder = SymbolTableBuilder::default();
+        add_symbols(file, &mut builder)?;
+        for name in [NAMES, UNLOADED_NAMES] {
+            if section(file, name).is_ok() {
+                builder.add_chunk(names_in(file, name)?.into());
             }
-        }
-        for section in
-            [NAMES, UNLOADED_NAMES].into_iter().filter(|&name| section(file, name).is_ok())
-        {
-            builder.add_chunk(names_in(file, section)?.into());
         }
         Ok(builder.build())
     })
+}
+
+fn add_symbols(file: &object::File<'_>, builder: &mut SymbolTableBuilder) -> Result<()> {
+    // A source file's symbol comes before those that are local to it.
+    let mut source_file: &[u8] = b"";
+    for symbol in file.symbols().chain(file.dynamic_symbols()) {
+        let mut name = symbol.name_bytes().map_err(failure)?;
+        if file.format() == BinaryFormat::MachO {
+            name = name.strip_prefix(b"_").unwrap_or(name);
+        }
+        if symbol.kind() == object::SymbolKind::File {
+            source_file = name;
+        } else if !name.is_empty() {
+            builder.add_name(name);
+            if symbol.is_local() {
+                builder.add_name([source_file, b";", name].concat());
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn with_object<T>(
@@ -125,16 +130,14 @@ pub(super) fn addresses(file: &object::File<'_>, name: SectionName) -> Result<Ra
 
 pub(super) fn content<'d>(section: &object::Section<'d, '_>) -> Result<Cow<'d, [u8]>> {
     let stored = section.compressed_data().map_err(failure)?;
-    Error::check_limit(
-        "bytes in a section once inflated",
-        stored.uncompressed_size,
-        limits::inflated_names(stored.data.len() as u64),
-    )?;
+    let limit = limits::inflated_names(stored.data.len() as u64);
+    Error::check_limit("bytes in a section once inflated", stored.uncompressed_size, limit)?;
     stored.decompress().map_err(failure)
 }
 
 fn names_in(file: &object::File<'_>, name: SectionName) -> Result<NameChunk> {
-    names::decode(Cursor::new(&content(&section(file, name)?)?), Crew::Alone)
+    let bytes = content(&section(file, name)?)?;
+    names::decode(Cursor::new(&bytes), Crew::Alone)
 }
 
 /// The records of `-profile-correlate=binary`: as in a raw profile, but with absolute addresses.
@@ -144,13 +147,16 @@ fn unloaded_slots(file: &object::File<'_>) -> Result<Vec<Slot>> {
     let mut records = content(&section(file, UNLOADED_RECORDS)?)?.into_owned();
     // The last record may lack its padding.
     records.resize(records.len().next_multiple_of(8), 0);
-    let (counters, bitmaps) =
-        (addresses(file, COUNTERS)?, addresses(file, BITMAPS).unwrap_or_default());
+    let counters = addresses(file, COUNTERS)?;
+    let bitmaps = addresses(file, BITMAPS).unwrap_or_default();
 
     // The section has no header. Take the newest layout in which every record makes sense.
-    let read_as = |version| {
+    let read_as = |version| -> Option<Vec<Slot>> {
         let shape = RecordShape::new(version, target.pointer_size);
-        let slots = records.chunks_exact(shape.size).map(|record| {
+        if records.is_empty() || !records.len().is_multiple_of(shape.size) {
+            return None;
+        }
+        let read_slot = |record| {
             let slot = Slot::read(record, version, target, &shape, |at, field| match field {
                 Field::CountersDelta => target.pointer(record, at).wrapping_sub(counters.start),
                 _ => target.pointer(record, at).wrapping_sub(bitmaps.start),
@@ -159,10 +165,8 @@ fn unloaded_slots(file: &object::File<'_>) -> Result<Vec<Slot>> {
                 slot.counter_count > 0 && slot.counters_offset < counters.end - counters.start;
             // The runtime writes no values for these records.
             is_sound.then_some(Slot { site_counts: [0; 3], ..slot })
-        });
-        slots
-            .collect::<Option<Vec<_>>>()
-            .filter(|slots| !slots.is_empty() && records.len().is_multiple_of(shape.size))
+        };
+        records.chunks_exact(shape.size).map(read_slot).collect()
     };
     let slots = VERSIONS.iter().rev().filter(|version| version.bitmaps).find_map(read_as);
     slots.ok_or_else(|| failure(NO_PROBES))

@@ -56,11 +56,8 @@ impl Correlator {
         correlation: Correlation,
         find: impl Fn(&str) -> Option<PathBuf> + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            correlation,
-            executables: Executables::ByBuildId { find: Box::new(find), parsed: Mutex::default() }
-                .into(),
-        }
+        let executables = Executables::ByBuildId { find: Box::new(find), parsed: Mutex::default() };
+        Self { correlation, executables: executables.into() }
     }
 
     fn executable(&self, ids: &[&[u8]]) -> Result<Arc<Executable>> {
@@ -75,14 +72,16 @@ impl Correlator {
                 "unsupported profile binary correlation when {what} in a profile"
             )));
         };
+        // The map is not locked meanwhile, so only those who need this executable wait for it.
         let once = lock(parsed).entry(id.to_vec()).or_default().clone();
-        let load = || {
-            let path = find(&Hex(id).to_string())
-                .ok_or_else(|| failure(format_args!("Missing build ID: {}", Hex(id))))?;
-            // The fault is the raw profile's to bear, so the executable is named in the text.
-            Executable::load(&path, self.correlation).map(Arc::new).map_err(failure)
-        };
-        once.get_or_init(load).clone()
+        once.get_or_init(|| self.load(id, find)).clone()
+    }
+
+    fn load(&self, build_id: &[u8], find: &Finder) -> Result<Arc<Executable>> {
+        let id = Hex(build_id).to_string();
+        let path = find(&id).ok_or_else(|| failure(format_args!("Missing build ID: {id}")))?;
+        // The fault is the raw profile's to bear, so the executable is named in the text.
+        Executable::load(&path, self.correlation).map(Arc::new).map_err(failure)
     }
 }
 
@@ -90,29 +89,7 @@ impl ProbeSource for Correlator {
     fn probes_for(&self, module: &Module<'_>) -> Result<Arc<Probes>> {
         let ids = module.binary_ids()?;
         let executable = self.executable(&ids)?;
-        let path = Printable::path(&executable.path);
-        if let (Some(theirs), Some(ours)) = (&executable.build_id, ids.first())
-            && !ids.contains(&&theirs[..])
-        {
-            return Err(failure(format_args!(
-                "its build id is {}, but that of {path} is {}",
-                Hex(ours),
-                Hex(theirs)
-            )));
-        }
-        if executable.counter_bytes.next_multiple_of(8)
-            != (module.counters.len() as u64).next_multiple_of(8)
-        {
-            let (ours, theirs) = (module.counters.len(), executable.counter_bytes);
-            return Err(failure(format_args!(
-                "it has {ours} bytes of counters, but {path} has {theirs}"
-            )));
-        }
-        if !module.bitmap.is_empty() && !executable.locates_bitmaps {
-            return Err(failure(format_args!(
-                "it has MC/DC bitmaps, but {path} does not say whose they are; build without correlation"
-            )));
-        }
+        check_match(module, &ids, &executable)?;
         Ok(executable.probes.clone())
     }
 }
@@ -121,6 +98,32 @@ impl fmt::Debug for Correlator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Correlator").field("correlation", &self.correlation).finish_non_exhaustive()
     }
+}
+
+/// Fails unless `executable` can have written `module`, and describes all that is in it.
+fn check_match(module: &Module<'_>, ids: &[&[u8]], executable: &Executable) -> Result<()> {
+    let path = Printable::path(&executable.path);
+    if let (Some(ours), Some(theirs)) = (ids.first(), executable.build_id.as_deref())
+        && !ids.contains(&theirs)
+    {
+        let (ours, theirs) = (Hex(ours), Hex(theirs));
+        return Err(failure(format_args!(
+            "its build id is {ours}, but that of {path} is {theirs}"
+        )));
+    }
+    let (ours, theirs) = (module.counters.len() as u64, executable.counter_bytes);
+    if ours.next_multiple_of(8) != theirs.next_multiple_of(8) {
+        return Err(failure(format_args!(
+            "it has {ours} bytes of counters, but {path} has {theirs}"
+        )));
+    }
+    if !module.bitmap.is_empty() && !executable.locates_bitmaps {
+        return Err(failure(format_args!(
+            "it has MC/DC bitmaps, but {path} does not say whose they are; \
+             build without correlation"
+        )));
+    }
+    Ok(())
 }
 
 fn failure(reason: impl fmt::Display) -> Error {
