@@ -44,7 +44,8 @@ impl ValueRecorder {
 
     /// Reads one little-endian value block, such as [`to_bytes`](Self::to_bytes) gives.
     pub fn from_bytes(block: &[u8]) -> Result<Self> {
-        let (mut recorder, mut most_sites) = (Self::new([0; 3]), 0);
+        let mut recorder = Self::new([0; 3]);
+        let mut most_sites = 0;
         value_block::read_groups(&mut Cursor::new(block), Endian::Little, |kind, sites| {
             most_sites = most_sites.max(sites.lengths.len());
             *recorder.sites.of(kind) = sites.take(u16::MAX.into()).map(<[_]>::to_vec).collect();
@@ -70,9 +71,10 @@ impl ValueRecorder {
         count: u64,
     ) -> Result<()> {
         let sites = self.sites.of(kind);
-        let out_of_range =
-            ErrorKind::OutOfRange { what: "the site's index", found: site, bound: sites.len() };
-        let pairs = sites.get_mut(site).ok_or(out_of_range)?;
+        let bound = sites.len();
+        let Some(pairs) = sites.get_mut(site) else {
+            return Err(out_of_range("the site's index", site, bound));
+        };
         let value = if kind == ValueKind::MemOpSize { size_bucket(value) } else { value };
         if count == 0 {
             return Ok(());
@@ -108,14 +110,12 @@ impl ValueRecorder {
     /// Allocates nothing. If the buffer is too short, fails and leaves it as it was.
     pub fn serialize_into(&self, buffer: &mut [u8]) -> Result<usize> {
         let size = self.serialized_size();
-        let too_short = ErrorKind::OutOfRange {
-            what: "the block's size",
-            found: size,
-            bound: buffer.len() + 1,
-        };
-        let (block, mut written) = (buffer.get_mut(..size).ok_or(too_short)?, 0);
+        if size > buffer.len() {
+            return Err(out_of_range("the block's size", size, buffer.len() + 1));
+        }
+        let mut written = 0;
         value_block::encode(self.values(), &ValueKind::ALL, |bytes| {
-            block[written..][..bytes.len()].copy_from_slice(bytes);
+            buffer[written..][..bytes.len()].copy_from_slice(bytes);
             written += bytes.len();
         });
         Ok(written)
@@ -141,4 +141,8 @@ fn size_bucket(size: u64) -> u64 {
         _ if size <= 8 || size.is_power_of_two() => size,
         _ => (1 << size.ilog2()) + 1,
     }
+}
+
+fn out_of_range(what: &'static str, found: usize, bound: usize) -> Error {
+    ErrorKind::OutOfRange { what, found, bound }.into()
 }

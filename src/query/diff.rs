@@ -38,30 +38,17 @@ pub struct Change<'a> {
 impl<'a> Diff<'a> {
     /// Looks each function of either profile up in the other, in parallel.
     pub fn new(first: &'a IndexedProfile<'_>, second: &'a IndexedProfile<'_>) -> Result<Self> {
-        let (mut changes, mut totals) = (Vec::new(), [0; 2]);
-        for (side, [own, other]) in [[first, second], [second, first]].into_iter().enumerate() {
-            let parts = Crew::Team.try_map(own.stretches(), |stretch| {
-                let (mut changes, mut total) = (Vec::new(), 0);
-                for function in stretch {
-                    let function = function?;
-                    total += function.total_count();
-                    changes.extend(
-                        match (side, other.counterpart(function.name(), function.md5())?) {
-                            (_, None) => Some(Change::only_on(side, &function)),
-                            (0, Some(later)) => Change::between(&function, &later),
-                            (_, Some(_)) => None,
-                        },
-                    );
-                }
-                Ok((changes, total))
-            })?;
-            for (more, total) in parts {
-                changes.extend(more);
-                totals[side] += total;
-            }
-        }
+        let mut changes = Vec::new();
+        let first_total = scan(first, second, &mut changes, |earlier, later| match later {
+            Some(later) => Change::between(earlier, &later),
+            None => Some(Change::new(earlier.name(), [Some(earlier.total_count()), None])),
+        })?;
+        let second_total = scan(second, first, &mut changes, |later, earlier| match earlier {
+            Some(_) => None,
+            None => Some(Change::new(later.name(), [None, Some(later.total_count())])),
+        })?;
         changes.par_sort_unstable_by_key(|change| change.name);
-        Ok(Self { changes, totals })
+        Ok(Self { changes, totals: [first_total, second_total] })
     }
 
     /// A function's part of the total in the first profile and in the second, from 0 to 1.
@@ -76,10 +63,9 @@ impl<'a> Change<'a> {
         self.counts.map(|count| count.is_some_and(|count| count > 0))
     }
 
-    fn only_on(side: usize, function: &Function<'a>) -> Self {
-        let counts = std::array::from_fn(|index| (index == side).then(|| function.total_count()));
+    fn new(name: &'a [u8], counts: [Option<u128>; 2]) -> Self {
         Self {
-            name: function.name(),
+            name,
             counts,
             hash_changed: false,
             newly_covered_counters: 0,
@@ -87,6 +73,7 @@ impl<'a> Change<'a> {
         }
     }
 
+    /// `None` if the two have the same records.
     fn between(first: &Function<'a>, second: &Function<'_>) -> Option<Self> {
         if first.records().count() == second.records().count()
             && zip(first.records(), second.records()).all(|(a, b)| are_equal(&a, &b))
@@ -94,18 +81,15 @@ impl<'a> Change<'a> {
             return None;
         }
         // Writers put the records of one name in any order.
-        let [before, after] =
-            [first.records().collect(), second.records().collect()].map(|mut records: Vec<_>| {
-                records.sort_by_key(shape);
-                records
-            });
+        let before = sorted_records(first);
+        let after = sorted_records(second);
         let hash_changed = !before.iter().map(Record::hash).eq(after.iter().map(Record::hash));
         if !hash_changed && zip(&before, &after).all(|(a, b)| are_equal(a, b)) {
             return None;
         }
 
-        let mut change = Self { hash_changed, ..Self::only_on(0, first) };
-        change.counts[1] = Some(second.total_count());
+        let counts = [Some(first.total_count()), Some(second.total_count())];
+        let mut change = Self { hash_changed, ..Self::new(first.name(), counts) };
         for old in &before {
             let Ok(at) = after.binary_search_by_key(&shape(old), shape) else { continue };
             for (old, new) in zip(old.counters().iter(), after[at].counters().iter()) {
@@ -115,6 +99,39 @@ impl<'a> Change<'a> {
         }
         Some(change)
     }
+}
+
+/// Adds to `changes` what `compare` makes of each function of `own` and its namesake in `other`.
+///
+/// Returns the total count of `own`.
+fn scan<'a>(
+    own: &'a IndexedProfile<'_>,
+    other: &'a IndexedProfile<'_>,
+    changes: &mut Vec<Change<'a>>,
+    compare: impl Fn(&Function<'a>, Option<Function<'a>>) -> Option<Change<'a>> + Sync,
+) -> Result<u128> {
+    let parts = Crew::Team.try_map(own.stretches(), |stretch| {
+        let mut found = Vec::new();
+        let mut total = 0;
+        for function in stretch {
+            let function = function?;
+            total += function.total_count();
+            let namesake = other.counterpart(function.name(), function.md5())?;
+            if let Some(change) = compare(&function, namesake) {
+                found.push(change);
+            }
+        }
+        Ok((found, total))
+    })?;
+    let total = parts.iter().map(|(_, total)| total).sum();
+    changes.extend(parts.into_iter().flat_map(|(found, _)| found));
+    Ok(total)
+}
+
+fn sorted_records<'a>(function: &Function<'a>) -> Vec<Record<'a>> {
+    let mut records: Vec<_> = function.records().collect();
+    records.sort_by_key(shape);
+    records
 }
 
 fn shape(record: &Record<'_>) -> (u64, usize) {

@@ -1,6 +1,6 @@
 //! An order of functions that makes a program start with few page faults.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::partition::{self, Group};
 use crate::model::Trace;
@@ -21,32 +21,11 @@ impl FunctionOrder {
     /// functions.
     pub fn new(traces: &[Trace]) -> Self {
         // Start from the order of first use, which ties then keep.
-        let mut earliest = HashMap::<u64, usize>::new();
-        for (position, &md5) in traces.iter().flat_map(|trace| trace.functions.iter().enumerate()) {
-            earliest
-                .entry(md5)
-                .and_modify(|known| *known = position.min(*known))
-                .or_insert(position);
-        }
-        let mut functions = Vec::from_iter(earliest.keys().copied());
-        functions.sort_unstable_by_key(|md5| (earliest[md5], *md5));
-        let numbers = HashMap::<u64, u32>::from_iter(functions.iter().copied().zip(0..));
-
-        let traces = traces.iter().map(|trace| {
-            let mut seen = hashbrown::HashSet::new();
-            Vec::from_iter(
-                trace
-                    .functions
-                    .iter()
-                    .map(|md5| numbers[md5])
-                    .filter(|&number| seen.insert(number)),
-            )
-        });
-        let traces = Vec::from_iter(traces);
-        let order = partition::arrange(
-            functions.len(),
-            &Vec::from_iter(traces.iter().flat_map(|trace| prefixes(trace))),
-        );
+        let functions = by_first_use(traces);
+        let numbers: HashMap<u64, u32> = functions.iter().copied().zip(0..).collect();
+        let traces: Vec<_> = traces.iter().map(|trace| numbered(trace, &numbers)).collect();
+        let groups: Vec<_> = traces.iter().flat_map(|trace| prefixes(trace)).collect();
+        let order = partition::arrange(functions.len(), &groups);
         Self { functions: order.into_iter().map(|number| functions[number as usize]).collect() }
     }
 
@@ -59,19 +38,40 @@ impl FunctionOrder {
     ///
     /// A page holds 32 functions. Steps with a function that is not in the order do not count.
     pub fn page_fault_area(&self, traces: &[Trace]) -> u64 {
-        let page_of = HashMap::<u64, usize>::from_iter(
-            self.functions.iter().enumerate().map(|(at, &md5)| (md5, at / FUNCTIONS_PER_PAGE)),
-        );
-        let area = |trace: &Trace| {
-            let mut touched = hashbrown::HashSet::new();
-            let steps = trace.functions.iter().filter_map(|md5| page_of.get(md5)).map(|page| {
+        let mut page_of = HashMap::with_capacity(self.functions.len());
+        for (position, &md5) in self.functions.iter().enumerate() {
+            page_of.insert(md5, position / FUNCTIONS_PER_PAGE);
+        }
+        let mut area = 0;
+        for trace in traces {
+            let mut touched = HashSet::new();
+            for page in trace.functions.iter().filter_map(|md5| page_of.get(md5)) {
                 touched.insert(page);
-                touched.len() as u64
-            });
-            steps.sum::<u64>()
-        };
-        traces.iter().map(area).sum()
+                area += touched.len() as u64;
+            }
+        }
+        area
     }
+}
+
+/// Every function, by the earliest step at which any trace has it.
+fn by_first_use(traces: &[Trace]) -> Vec<u64> {
+    let mut earliest = HashMap::<u64, usize>::new();
+    for trace in traces {
+        for (step, &md5) in trace.functions.iter().enumerate() {
+            let known = earliest.entry(md5).or_insert(step);
+            *known = step.min(*known);
+        }
+    }
+    let mut functions = Vec::from_iter(earliest);
+    functions.sort_unstable_by_key(|&(md5, step)| (step, md5));
+    functions.into_iter().map(|(md5, _)| md5).collect()
+}
+
+/// The numbers of a trace's functions, without repeats.
+fn numbered(trace: &Trace, numbers: &HashMap<u64, u32>) -> Vec<u32> {
+    let mut seen = HashSet::new();
+    trace.functions.iter().map(|md5| numbers[md5]).filter(|&number| seen.insert(number)).collect()
 }
 
 /// The functions that have run by steps 2, 4, 8 and so on should each lie on few pages. Those pages

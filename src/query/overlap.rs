@@ -5,6 +5,7 @@
 
 use std::io::Write;
 use std::iter::zip;
+use std::{array, path};
 
 use bstr::ByteSlice;
 
@@ -28,6 +29,15 @@ pub struct OverlapOptions {
 /// A figure for the counters, and one for each kind of value.
 type Figures = [f64; 4];
 const LABELS: [&str; 4] = ["Edge", "IndirectCall", "MemOP", "VTable"];
+/// The index of the figure for the counters.
+const EDGE: usize = 0;
+
+/// What shares are taken of: the sums of two whole profiles, or of two records.
+#[derive(Debug)]
+struct Totals {
+    base: Figures,
+    test: Figures,
+}
 
 /// Some of the test's records, with their part of its total, or their overlap.
 #[derive(Debug, Clone, Copy, Default)]
@@ -55,19 +65,23 @@ pub fn write_overlap(
     mut out: impl Write,
 ) -> Result<()> {
     test.require_records()?;
-    let totals = [
-        totals(Piece::of_indexed(base), base.kind(), options)?,
-        totals(test.pieces(), test.kind(), options)?,
-    ];
-    let names = [base.source(), test.source()]
-        .map(|source: &Source<'_>| source.name().unwrap_or("-".as_ref()).display());
-    if let Some((name, _)) = zip(&names, totals).find(|(_, total)| total[0] < 1.0) {
-        return Ok(writeln!(out, "Sum of edge counts for profile {name} is 0.")?);
+    let totals = Totals {
+        base: profile_sums(Piece::of_indexed(base), base.kind(), options)?,
+        test: profile_sums(test.pieces(), test.kind(), options)?,
+    };
+    let base_name = name_of(base.source());
+    let test_name = name_of(test.source());
+    for (name, total) in [(&base_name, totals.base), (&test_name, totals.test)] {
+        if total[EDGE] < 1.0 {
+            return Ok(writeln!(out, "Sum of edge counts for profile {name} is 0.")?);
+        }
     }
 
     let parts = Crew::Team.try_map(test.pieces(), |piece| {
         let mut part = Comparison::default();
-        piece.records()?.iter().try_for_each(|record| part.add(record, base, &totals, options))?;
+        for record in piece.records()?.iter() {
+            part.add(record, base, &totals, options)?;
+        }
         Ok(part)
     })?;
     let mut whole = Comparison::default();
@@ -78,20 +92,11 @@ pub fn write_overlap(
         whole.only_in_test.add(part.only_in_test);
     }
 
-    let [base, test] = names;
     writeln!(
         out,
-        "Profile overlap information for base_profile: {base} and test_profile: {test}\nProgram level:"
+        "Profile overlap information for base_profile: {base_name} and test_profile: {test_name}"
     )?;
-    writeln!(out, "  # of functions overlap: {}", whole.overlapping.functions)?;
-    for (class, what) in
-        [(whole.mismatched, "mismatch"), (whole.only_in_test, "only in test_profile")]
-    {
-        if class.functions > 0 {
-            writeln!(out, "  # of functions {what}: {}", class.functions)?;
-        }
-    }
-    whole.write_figures(&totals, &mut out)
+    whole.write_program_level(&totals, &mut out)
 }
 
 impl Comparison {
@@ -99,110 +104,139 @@ impl Comparison {
         &mut self,
         test: &Record<'_>,
         base: &IndexedProfile<'_>,
-        totals: &[Figures; 2],
+        totals: &Totals,
         options: &OverlapOptions,
     ) -> Result<()> {
         let own = sums(test);
-        let part_of_total = || Class {
-            functions: 1,
-            share: std::array::from_fn(|kind| share(own[kind], totals[1][kind])),
-        };
+        let part_of_total = || Class::one(array::from_fn(|at| share(own[at], totals.test[at])));
         let Some(function) = base.counterpart(test.name, test.md5)? else {
             self.only_in_test.add(part_of_total());
             return Ok(());
         };
-        if own[0] < 1.0 {
+        if own[EDGE] < 1.0 {
             self.overlapping.functions += 1;
             return Ok(());
         }
-        let shape = |record: &Record<'_>| {
-            (
-                record.hash,
-                record.counters.len(),
-                ValueKind::ALL.map(|kind| record.sites(kind).len()),
-            )
-        };
-        let Some(base) = function.records().find(|base| shape(base) == shape(test)) else {
+        let Some(base) = function.records().find(|base| have_one_shape(base, test)) else {
             self.mismatched.add(part_of_total());
             return Ok(());
         };
-        self.overlapping.add(Class { functions: 1, share: score(&base, test, totals) });
-
-        let is_named = !options.function.is_empty() && test.name.contains_str(&options.function);
-        if is_named || options.value_cutoff.is_some_and(|cutoff| test.counters().max() >= cutoff) {
-            let totals = [sums(&base), own];
-            self.text.extend_from_slice(&[b"Function level:\n  Function: ", test.name].concat());
-            writeln!(
-                self.text,
-                " (Hash={})\n  # of edge counters overlap: {}",
-                test.hash,
-                test.counters.len()
-            )?;
-            let overlapping = Class { functions: 1, share: score(&base, test, &totals) };
-            Self { overlapping, ..Self::default() }.write_figures(&totals, &mut self.text)?;
+        self.overlapping.add(Class::one(score(&base, test, totals)));
+        if options.reports_on(test) {
+            write_function_level(&base, test, &mut self.text)?;
         }
         Ok(())
     }
 
-    fn write_figures(&self, [base, test]: &[Figures; 2], out: &mut impl Write) -> Result<()> {
-        for (kind, label) in
-            LABELS.iter().enumerate().filter(|&(kind, _)| base[kind] >= 1.0 || test[kind] >= 1.0)
-        {
-            let percent = |class: Class| class.share[kind] * 100.0;
+    fn write_program_level(&self, totals: &Totals, out: &mut impl Write) -> Result<()> {
+        writeln!(out, "Program level:")?;
+        writeln!(out, "  # of functions overlap: {}", self.overlapping.functions)?;
+        if self.mismatched.functions > 0 {
+            writeln!(out, "  # of functions mismatch: {}", self.mismatched.functions)?;
+        }
+        if self.only_in_test.functions > 0 {
+            let functions = self.only_in_test.functions;
+            writeln!(out, "  # of functions only in test_profile: {functions}")?;
+        }
+        self.write_figures(totals, out)
+    }
+
+    fn write_figures(&self, totals: &Totals, out: &mut impl Write) -> Result<()> {
+        for (at, label) in LABELS.iter().enumerate() {
+            let (base, test) = (totals.base[at], totals.test[at]);
+            if base < 1.0 && test < 1.0 {
+                continue;
+            }
+            let percent = |class: Class| class.share[at] * 100.0;
             writeln!(out, "  {label} profile overlap: {:.3}%", percent(self.overlapping))?;
             if self.mismatched.functions > 0 {
-                writeln!(
-                    out,
-                    "  Mismatched count percentage ({label}): {:.3}%",
-                    percent(self.mismatched)
-                )?;
+                let part = percent(self.mismatched);
+                writeln!(out, "  Mismatched count percentage ({label}): {part:.3}%")?;
             }
             if self.only_in_test.functions > 0 {
-                writeln!(
-                    out,
-                    "  Percentage of {label} profile only in test_profile: {:.3}%",
-                    percent(self.only_in_test)
-                )?;
+                let part = percent(self.only_in_test);
+                writeln!(out, "  Percentage of {label} profile only in test_profile: {part:.3}%")?;
             }
-            writeln!(out, "  {label} profile base count sum: {:.0}", base[kind])?;
-            writeln!(out, "  {label} profile test count sum: {:.0}", test[kind])?;
+            writeln!(out, "  {label} profile base count sum: {base:.0}")?;
+            writeln!(out, "  {label} profile test count sum: {test:.0}")?;
         }
         Ok(())
     }
 }
 
+impl OverlapOptions {
+    fn reports_on(&self, test: &Record<'_>) -> bool {
+        let is_named = !self.function.is_empty() && test.name.contains_str(&self.function);
+        is_named || self.value_cutoff.is_some_and(|cutoff| test.counters().max() >= cutoff)
+    }
+}
+
 impl Class {
+    fn one(share: Figures) -> Self {
+        Self { functions: 1, share }
+    }
+
     fn add(&mut self, other: Self) {
         self.functions += other.functions;
         self.share = added(self.share, other.share);
     }
 }
 
-fn added(a: Figures, b: Figures) -> Figures {
-    std::array::from_fn(|kind| a[kind] + b[kind])
+fn write_function_level(base: &Record<'_>, test: &Record<'_>, out: &mut impl Write) -> Result<()> {
+    write!(out, "Function level:\n  Function: ")?;
+    out.write_all(test.name)?;
+    writeln!(out, " (Hash={})", test.hash)?;
+    writeln!(out, "  # of edge counters overlap: {}", test.counters.len())?;
+
+    let totals = Totals { base: sums(base), test: sums(test) };
+    let overlapping = Class::one(score(base, test, &totals));
+    Comparison { overlapping, ..Comparison::default() }.write_figures(&totals, out)
 }
 
-fn totals(pieces: Vec<Piece<'_>>, kind: Kind, options: &OverlapOptions) -> Result<Figures> {
-    let counts = |record: &&Record<'_>| {
+fn name_of<'a>(source: &'a Source<'_>) -> path::Display<'a> {
+    source.name().unwrap_or("-".as_ref()).display()
+}
+
+fn have_one_shape(a: &Record<'_>, b: &Record<'_>) -> bool {
+    a.hash == b.hash
+        && a.counters.len() == b.counters.len()
+        && ValueKind::ALL.into_iter().all(|kind| a.sites(kind).len() == b.sites(kind).len())
+}
+
+fn added(a: Figures, b: Figures) -> Figures {
+    array::from_fn(|at| a[at] + b[at])
+}
+
+fn profile_sums(pieces: Vec<Piece<'_>>, kind: Kind, options: &OverlapOptions) -> Result<Figures> {
+    let is_counted = |record: &&Record<'_>| {
         !kind.contains(Kind::IR) || record.is_context_sensitive() == options.context_sensitive
     };
     let parts = Crew::Team.try_map(pieces, |piece| {
-        Ok(piece.records()?.iter().filter(counts).map(sums).fold([0.0; 4], added))
+        Ok(piece.records()?.iter().filter(is_counted).map(sums).fold(Figures::default(), added))
     })?;
-    Ok(parts.into_iter().fold([0.0; 4], added))
+    Ok(parts.into_iter().fold(Figures::default(), added))
 }
 
-/// Each wraps at 2^64, as LLVM's does.
 #[inline]
 fn sums(record: &Record<'_>) -> Figures {
-    let mut sums = [record.counters().iter().fold(0, u64::wrapping_add) as f64, 0.0, 0.0, 0.0];
+    let mut sums = Figures::default();
+    sums[EDGE] = wrapping_sum(record.counters().iter());
     if !record.values.is_none() {
-        for (sum, kind) in zip(&mut sums[1..], ValueKind::ALL) {
-            *sum = record.sites(kind).flatten().map(ValueCount::count).fold(0, u64::wrapping_add)
-                as f64;
+        for (at, kind) in value_figures() {
+            sums[at] = wrapping_sum(record.sites(kind).flatten().map(ValueCount::count));
         }
     }
     sums
+}
+
+/// LLVM's sums wrap at 2^64.
+fn wrapping_sum(counts: impl Iterator<Item = u64>) -> f64 {
+    counts.fold(0, u64::wrapping_add) as f64
+}
+
+/// Each kind of value, with the index of its figure.
+fn value_figures() -> impl Iterator<Item = (usize, ValueKind)> {
+    zip(EDGE + 1.., ValueKind::ALL)
 }
 
 fn share(count: f64, total: f64) -> f64 {
@@ -210,16 +244,19 @@ fn share(count: f64, total: f64) -> f64 {
 }
 
 /// The overlap of two records of one shape.
-fn score(base: &Record<'_>, test: &Record<'_>, totals: &[Figures; 2]) -> Figures {
-    let smaller = |kind: usize, (base, test): (u64, u64)| {
-        share(base as f64, totals[0][kind]).min(share(test as f64, totals[1][kind]))
+fn score(base: &Record<'_>, test: &Record<'_>, totals: &Totals) -> Figures {
+    let smaller_share = |at: usize, (base, test): (u64, u64)| {
+        share(base as f64, totals.base[at]).min(share(test as f64, totals.test[at]))
     };
-    let mut figures = [0.0; 4];
-    zip(base.counters().iter(), test.counters().iter())
-        .for_each(|counts| figures[0] += smaller(0, counts));
-    for (index, kind) in zip(1.., ValueKind::ALL) {
+    let mut figures = Figures::default();
+    for counts in zip(base.counters().iter(), test.counters().iter()) {
+        figures[EDGE] += smaller_share(EDGE, counts);
+    }
+    for (at, kind) in value_figures() {
         for (base, test) in zip(base.sites(kind), test.sites(kind)) {
-            common_values(base, test).for_each(|counts| figures[index] += smaller(index, counts));
+            for counts in common_values(base, test) {
+                figures[at] += smaller_share(at, counts);
+            }
         }
     }
     figures

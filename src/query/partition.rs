@@ -4,6 +4,8 @@
 //! Recursive Graph Bisection", 2016). The items are cut in two halves, which swap items for as long
 //! as that gathers groups on one side. Then each half is treated likewise.
 
+use std::iter::zip;
+
 /// Items that are wanted together.
 pub(super) struct Group<'a> {
     pub members: &'a [u32],
@@ -15,15 +17,23 @@ const SMALLEST_PART: usize = 8;
 /// Parts this small are not worth another thread.
 const SMALLEST_SHARED_PART: usize = 256;
 const MOST_ROUNDS: usize = 20;
+/// A swap that gains less may owe it to rounding.
+const LEAST_GAIN: f32 = 1e-3;
+
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
 
 /// An order of the items `0..count`. Where nothing speaks against it, lower numbers come first.
 pub(super) fn arrange(count: usize, groups: &[Group<'_>]) -> Vec<u32> {
     let mut items =
         Vec::from_iter((0..count as u32).map(|number| Item { number, groups: Vec::new() }));
     for (index, group) in (0..).zip(groups) {
-        group.members.iter().for_each(|&member| items[member as usize].groups.push(index));
+        for &member in group.members {
+            items[member as usize].groups.push(index);
+        }
     }
-    bisect(&mut items, &Vec::from_iter(groups.iter().map(|group| group.weight)));
+    let weights: Vec<_> = groups.iter().map(|group| group.weight).collect();
+    bisect(&mut items, &weights);
     items.into_iter().map(|item| item.number).collect()
 }
 
@@ -59,26 +69,44 @@ fn bisect(items: &mut [Item], weights: &[f32]) {
     if is_shared {
         rayon::join(|| descend(left), || descend(right));
     } else {
-        [left, right].into_iter().for_each(descend);
+        descend(left);
+        descend(right);
     }
 }
 
 /// Renumbers the groups, without those that have one of these items or all: no cut changes them.
 fn drop_indifferent_groups(items: &mut [Item], weights: &[f32]) -> Vec<f32> {
     let mut sizes = vec![0; weights.len()];
-    items.iter().flat_map(|item| &item.groups).for_each(|&group| sizes[group as usize] += 1);
+    for item in &*items {
+        for &group in &item.groups {
+            sizes[group as usize] += 1;
+        }
+    }
     let mut kept = Vec::new();
-    let renumbered = Vec::from_iter(sizes.iter().zip(weights).map(|(size, &weight)| {
-        (2..items.len()).contains(size).then(|| {
-            kept.push(weight);
-            kept.len() as u32 - 1
-        })
-    }));
+    let mut renumbered = vec![None; weights.len()];
+    for (group, size) in sizes.iter().enumerate() {
+        if (2..items.len()).contains(size) {
+            renumbered[group] = Some(kept.len() as u32);
+            kept.push(weights[group]);
+        }
+    }
     for item in items {
-        item.groups
-            .retain_mut(|group| renumbered[*group as usize].map(|new| *group = new).is_some());
+        item.groups.retain_mut(|group| match renumbered[*group as usize] {
+            Some(new) => {
+                *group = new;
+                true
+            }
+            None => false,
+        });
     }
     kept
+}
+
+/// An item that might change sides.
+struct Candidate {
+    /// Its place in its half.
+    index: usize,
+    gain: f32,
 }
 
 struct Cut<'a> {
@@ -94,44 +122,53 @@ impl<'a> Cut<'a> {
     fn new(halves: [&'a mut [Item]; 2], weights: &'a [f32]) -> Self {
         let mut members = vec![[0; 2]; weights.len()];
         for (side, half) in halves.iter().enumerate() {
-            half.iter()
-                .flat_map(|item| &item.groups)
-                .for_each(|&group| members[group as usize][side] += 1);
+            for item in half.iter() {
+                for &group in &item.groups {
+                    members[group as usize][side] += 1;
+                }
+            }
         }
         let reward = |n: usize| n as f64 * (n as f64 + 1.0).log2();
-        let reward_steps = (0..=halves[0].len() + halves[1].len())
-            .map(|n| (reward(n + 1) - reward(n)) as f32)
-            .collect();
+        let count = halves[LEFT].len() + halves[RIGHT].len();
+        let reward_steps = (0..=count).map(|n| (reward(n + 1) - reward(n)) as f32).collect();
         Self { halves, weights, members, reward_steps }
     }
 
     /// Swaps the pairs that gain most. Returns whether there were any.
     fn improve(&mut self) -> bool {
-        let [left, right] = [0, 1].map(|side| {
-            let by_group =
-                Vec::from_iter((0..self.weights.len()).map(|group| self.gain(group, side)));
-            let gains = self.halves[side]
-                .iter()
-                .map(|item| item.groups.iter().map(|&group| by_group[group as usize]).sum::<f32>());
-            let mut candidates = Vec::from_iter(gains.enumerate());
-            candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
-            candidates
-        });
-
+        let pairs = zip(self.candidates(LEFT), self.candidates(RIGHT));
         let mut improved = false;
-        for ((a, _), (b, _)) in left.into_iter().zip(right).take_while(|(a, b)| a.1 + b.1 > 0.0) {
-            // Those gains are as of the round's start. Two items of one group gain nothing by
-            // trading places, so the swap is tried, and taken back unless it pays.
-            if self.carry(0, a, 0) + self.carry(1, b, 1) > 1e-3 {
-                let [left, right] = &mut self.halves;
-                std::mem::swap(&mut left[a], &mut right[b]);
-                improved = true;
-            } else {
-                self.carry(0, a, 1);
-                self.carry(1, b, 0);
-            }
+        for (a, b) in pairs.take_while(|(a, b)| a.gain + b.gain > 0.0) {
+            improved |= self.try_swap(a.index, b.index);
         }
         improved
+    }
+
+    /// The items of one half, those first that gain most by leaving it.
+    fn candidates(&self, side: usize) -> Vec<Candidate> {
+        let gains: Vec<_> = (0..self.weights.len()).map(|group| self.gain(group, side)).collect();
+        let candidate = |(index, item): (usize, &Item)| {
+            let gain = item.groups.iter().map(|&group| gains[group as usize]).sum();
+            Candidate { index, gain }
+        };
+        let mut candidates: Vec<_> = self.halves[side].iter().enumerate().map(candidate).collect();
+        candidates.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+        candidates
+    }
+
+    /// A candidate's gain is as of the round's start, and two items of one group gain nothing by
+    /// trading places. So the swap is counted first, and taken back unless it pays.
+    fn try_swap(&mut self, left_index: usize, right_index: usize) -> bool {
+        let gain = self.carry(LEFT, left_index, LEFT) + self.carry(RIGHT, right_index, RIGHT);
+        let pays = gain > LEAST_GAIN;
+        if pays {
+            let [left, right] = &mut self.halves;
+            std::mem::swap(&mut left[left_index], &mut right[right_index]);
+        } else {
+            self.carry(LEFT, left_index, RIGHT);
+            self.carry(RIGHT, right_index, LEFT);
+        }
+        pays
     }
 
     /// What moving one member of a group away from `side` gains.
