@@ -44,17 +44,19 @@ impl<'a> BitReader<'a> {
         while shift < u64::BITS {
             let mut bits = self.peek();
             for chunks in 1..=chunks_per_load {
-                value |= (bits & (more - 1)).unbounded_shl(shift);
-                shift += WIDTH - 1;
+                let digits = bits & (more - 1);
+                value |= digits.unbounded_shl(shift);
                 if bits & more == 0 {
                     self.skip((chunks * WIDTH).into())?;
-                    return Ok(value);
+                    let fits = shift <= digits.leading_zeros();
+                    return if fits { Ok(value) } else { Err(too_wide()) };
                 }
+                shift += WIDTH - 1;
                 bits >>= WIDTH;
             }
             self.skip((chunks_per_load * WIDTH).into())?;
         }
-        Err(Error::malformed("a number", "more than 64 bits", "at most 64"))
+        Err(too_wide())
     }
 
     pub fn align(&mut self) -> Result<()> {
@@ -94,6 +96,10 @@ impl<'a> BitReader<'a> {
     }
 }
 
+fn too_wide() -> Error {
+    Error::malformed("a number", "more than 64 bits", "at most 64")
+}
+
 #[derive(Default)]
 pub(super) struct BitWriter {
     pub words: Vec<U32>,
@@ -126,5 +132,32 @@ impl BitWriter {
 
     pub fn align(&mut self) {
         self.fixed(0, self.pending_bits.wrapping_neg() % 32);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use zerocopy::IntoBytes;
+
+    use super::*;
+
+    /// Reads a number whose low bits are `full_chunks` of ones, and whose high bits are `last`.
+    fn read(full_chunks: usize, last: u64) -> Result<u64> {
+        let mut writer = BitWriter::default();
+        for _ in 0..full_chunks {
+            writer.fixed(0b11_1111, 6);
+        }
+        writer.fixed(last, 6);
+        writer.align();
+        BitReader::new(writer.words.as_bytes()).variable::<6>()
+    }
+
+    #[test]
+    fn a_number_of_more_than_64_bits_is_refused() {
+        assert_eq!(read(12, 0b1111).unwrap(), u64::MAX);
+        for (full_chunks, last) in [(12, 0b1_0000), (13, 0), (17, 1), (18, 1)] {
+            let error = read(full_chunks, last).unwrap_err().to_string();
+            assert!(error.contains("more than 64 bits"), "{error}");
+        }
     }
 }
