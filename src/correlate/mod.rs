@@ -112,7 +112,7 @@ fn check_match(module: &Module<'_>, ids: &[&[u8]], executable: &Executable) -> R
         )));
     }
     let (ours, theirs) = (module.counters.len() as u64, executable.counter_bytes);
-    if ours.next_multiple_of(8) != theirs.next_multiple_of(8) {
+    if ours.div_ceil(8) != theirs.div_ceil(8) {
         return Err(failure(format_args!(
             "it has {ours} bytes of counters, but {path} has {theirs}"
         )));

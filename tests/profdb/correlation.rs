@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use bstr::ByteSlice;
 use profdb::{Correlation, Correlator, Merger};
 
 use crate::support::shell::{Shell, assert_has};
@@ -51,6 +52,21 @@ fn a_wrong_executable_or_option_is_refused() {
     ] {
         assert_has(&shell.fails(&format!("profdb merge {words} -o out")), &[message]);
     }
+}
+
+#[test]
+fn a_counter_section_that_claims_every_address_is_refused() {
+    // The address, offset and size in the section's header.
+    let fields = |words: [u64; 3]| words.map(u64::to_le_bytes).concat();
+    let shell = Shell::with("correlation");
+    let executable = shell
+        .read("binary.elf")
+        .replace(fields([0xc7c0, 0x97c0, 0x48]), fields([0, 0x97c0, u64::MAX]));
+    shell.write("huge", executable);
+    assert_has(
+        &shell.fails("profdb merge --binary-file=huge binary-1.profraw -o out"),
+        &["it has 72 bytes of counters, but huge has 18446744073709551615"],
+    );
 }
 
 #[test]
