@@ -117,10 +117,14 @@ fn a_recorder_gives_the_bytes_of_the_runtime() {
 #[ignore = "needs the right to mount"]
 fn a_full_disk_leaves_the_old_output() {
     let shell = Shell::with("cases/values-over-255-clang22");
-    let script =
-        "mount -t tmpfs -o size=32k none disk; profdb merge a.profraw -o disk/out; cp disk/out old
-                  ! profdb merge disk/out b.profraw -o disk/out; cmp disk/out old; ls -A disk";
+    let script = "
+        mount -t tmpfs -o size=32k none disk
+        profdb merge a.profraw -o disk/out
+        cp disk/out old
+        profdb merge disk/out b.profraw -o disk/out || echo status $?
+        cmp disk/out old
+        ls -A disk";
     let outcome = shell.expect(0, &format!("mkdir disk; unshare -rm bash -ec '{script}'"));
     assert_has(&outcome.stderr, &["disk/out: No space left on device"]);
-    assert_eq!(outcome.stdout, "out\n");
+    assert_eq!(outcome.stdout, "status 1\nout\n");
 }

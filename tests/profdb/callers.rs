@@ -13,7 +13,9 @@ fn shell(case: &str) -> Shell {
 #[test]
 fn their_merges_give_one_result() {
     let shell = shell("cases/v10-fe-clang19");
-    shell.ok("profdb merge DIR -o full; profdb merge -sparse DIR -o sparse; ! cmp full sparse; head -c 300 a.profraw > cut");
+    shell.ok("profdb merge DIR -o full; profdb merge -sparse DIR -o sparse");
+    assert_ne!(shell.read("full"), shell.read("sparse"));
+    shell.ok("head -c 300 a.profraw > cut");
     for (caller, words, expected) in [
         ("cargo-llvm-cov", "merge -sparse -f LIST -o OUT -failure-mode=all", "sparse"),
         ("grcov", "merge -f - -sparse -o OUT --num-threads 2 < LIST", "sparse"),
