@@ -6,6 +6,10 @@ use crate::support::shell::{Shell, assert_has};
 const TESTS: &str = "
 #[test] fn halves() { assert_eq!(halve(8), 4); }
 #[test] fn largest() { assert_eq!(größter(&[1, 3, 2]), Some(3)); }";
+const RUNS_THE_PROGRAM: &str = r#"
+#[test] fn runs() {
+    std::process::Command::new(env!("CARGO_BIN_EXE_words")).arg("50").status().unwrap();
+}"#;
 
 #[test]
 #[ignore = "needs cargo-llvm-cov and LLVM 22"]
@@ -13,7 +17,7 @@ fn cargo_llvm_cov_gives_the_same_report() {
     let shell = Shell::new();
     shell.write("Cargo.toml", "[package]\nname = 'words'\nedition = '2021'\n");
     shell.write("src/main.rs", [&read_data("programs/words.rs"), TESTS.as_bytes()].concat());
-    shell.write("tests/run.rs", "#[test] fn runs() { std::process::Command::new(env!(\"CARGO_BIN_EXE_words\")).arg(\"50\").status().unwrap(); }");
+    shell.write("tests/run.rs", RUNS_THE_PROGRAM);
     let with = |tool: &str, script: &str| {
         shell.ok(&format!(
             "unset CARGO_TARGET_DIR; export LLVM_COV=llvm-cov-22 LLVM_PROFDATA={tool}; {script}"
@@ -27,7 +31,8 @@ fn cargo_llvm_cov_gives_the_same_report() {
 
     // The recipe in the manual.
     let collected = "cargo llvm-cov clean --workspace; DIR=target/llvm-cov-target
-        profdb collect --sparse --dir $DIR -o $DIR/$(basename $PWD).profdata -- cargo llvm-cov --no-report > /dev/null
+        profdb collect --sparse --dir $DIR -o $DIR/$(basename $PWD).profdata -- \
+          cargo llvm-cov --no-report > /dev/null
         test -z \"$(find $DIR -name '*.profraw')\"; cargo llvm-cov report --lcov";
     assert_eq!(with("profdb", collected).trim_end(), expected.trim_end());
 }

@@ -11,7 +11,8 @@ const RUNS: &str = "seq 2000 | xargs -P 8 -I{} ./app 20 > /dev/null";
 fn build(flags: &str) -> Shell {
     let shell = Shell::with("programs");
     shell.ok(&format!(
-        "clang-22 {flags} -shared -fPIC plugin.c -o libplugin.so; clang-22 {flags} host.c -L. -lplugin -Wl,-rpath,$PWD -o app
+        "clang-22 {flags} -shared -fPIC plugin.c -o libplugin.so
+         clang-22 {flags} host.c -L. -lplugin -Wl,-rpath,$PWD -o app
          LLVM_PROFILE_FILE=one.profraw ./app 20"
     ));
     shell
@@ -74,12 +75,12 @@ fn a_mapped_file_waits_on_an_overlay_file_system_too() {
         "slow.c",
         "#include <unistd.h>\nint main(void) { for (int i = 0; i < 50; i++) usleep(10000); }",
     );
-    shell.ok(
-        "clang-22 -fprofile-instr-generate -mllvm -runtime-counter-relocation slow.c -o app; LLVM_PROFILE_FILE=one.profraw ./app
+    shell.ok("clang-22 -fprofile-instr-generate -mllvm -runtime-counter-relocation slow.c -o app
+         LLVM_PROFILE_FILE=one.profraw ./app
          mkdir layers in; export LLVM_PROFILE_FILE=in/%p%c.profraw
          unshare -rm bash -ec 'mount -t tmpfs none layers; mkdir layers/{lower,upper,work}
-           mount -t overlay -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work none in
-           profdb collect -o out --dir in -- ./app'",
-    );
+           layers=lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work
+           mount -t overlay -o $layers none in
+           profdb collect -o out --dir in -- ./app'");
     assert_exact(&shell, 1);
 }

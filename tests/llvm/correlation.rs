@@ -12,8 +12,10 @@ fn it_gives_what_llvm_does() {
         for build in [
             "clang-19 -O1 -fprofile-generate tally.c tally_util.c",
             "clang-22 -fprofile-instr-generate -gdwarf-4 -gz tally.c tally_util.c",
-            "clang-22 -O1 -fprofile-generate -mllvm -pgo-block-coverage -mllvm -pgo-temporal-instrumentation tally.c tally_util.c",
-            "clang++-22 -O1 -fprofile-generate -ffunction-sections -Wl,--gc-sections shapes.cpp shapes_make.cpp",
+            "clang-22 -O1 -fprofile-generate -mllvm -pgo-block-coverage \
+             -mllvm -pgo-temporal-instrumentation tally.c tally_util.c",
+            "clang++-22 -O1 -fprofile-generate -ffunction-sections -Wl,--gc-sections \
+             shapes.cpp shapes_make.cpp",
         ] {
             shell.ok(&format!("{build} {FLAGS}={mode} -o app; LLVM_PROFILE_FILE=raw ./app 60"));
             let [ours, theirs] = ["profdb", "llvm-profdata-22"].map(|tool| {
@@ -36,7 +38,9 @@ fn bitmaps_are_kept_or_refused() {
     let shell = Shell::with("programs");
     let build = |flags: &str| {
         format!(
-            "clang-22 -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc {flags} tally.c tally_util.c -o app; rm -f raw; LLVM_PROFILE_FILE=raw ./app 60 > /dev/null"
+            "clang-22 -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc {flags} \
+               tally.c tally_util.c -o app
+             rm -f raw; LLVM_PROFILE_FILE=raw ./app 60 > /dev/null"
         )
     };
     let expected = shell.ok(&format!("{}; profdb merge --text raw", build("")));

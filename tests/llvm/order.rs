@@ -3,7 +3,8 @@
 use crate::support::shell::Shell;
 
 const BUILD: &str = concat!(
-    "RUSTFLAGS='-Cprofile-generate -Cllvm-args=-pgo-temporal-instrumentation' CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=0 ",
+    "RUSTFLAGS='-Cprofile-generate -Cllvm-args=-pgo-temporal-instrumentation' ",
+    "CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=0 ",
     "cargo build --quiet --target host-tuple --manifest-path ",
     env!("CARGO_MANIFEST_PATH"),
     " --target-dir ",
@@ -18,16 +19,17 @@ const BUILD: &str = concat!(
 fn held_out_traces_touch_no_more_pages_than_with_llvms_order() {
     let shell = Shell::new();
     shell.ok(BUILD);
-    shell.ok(
-        "export LLVM_PROFILE_FILE=runs/%p.profraw RAYON_NUM_THREADS=1
-         for file in $DATA/cases/{v10-ir-clang22,rust-coverage,indexed-llvm20,big-endian-fe-clang16,temporal-clang22}/a.prof* \\
-           $DATA/cases/mcdc-clang22/expected.proftext $DATA/contextual/{run1.ctxprofdata,edge.yaml}; do
-           for command in merge 'merge --text' 'show --all-functions' 'show --show-format=json' verify 'lookup --top 3 --demangle' \"diff $file\"; do
+    shell.ok("export LLVM_PROFILE_FILE=runs/%p.profraw RAYON_NUM_THREADS=1
+         for file in $DATA/cases/{v10-ir-clang22,rust-coverage,indexed-llvm20}/a.prof* \
+           $DATA/cases/{big-endian-fe-clang16,temporal-clang22}/a.prof* \
+           $DATA/cases/mcdc-clang22/expected.proftext \
+           $DATA/contextual/{run1.ctxprofdata,edge.yaml}; do
+           for command in merge 'merge --text' 'show --all-functions' 'show --show-format=json' \
+             verify 'lookup --top 3 --demangle' \"diff $file\"; do
              ./app $command $file > /dev/null 2>&1 || true
            done
          done
-         profdb merge runs -o traces",
-    );
+         profdb merge runs -o traces");
     for held_out in [5, 20] {
         let [(functions, ours), (_, theirs)] = ["profdb", "llvm-profdata-22"].map(|tool| {
             let order = shell.ok(&format!("{tool} order traces --num-test-traces={held_out}"));

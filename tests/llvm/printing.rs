@@ -46,7 +46,8 @@ const SHOW: [&str; 22] = [
     "--hot-func-list --detailed-summary-cutoffs=5,900000",
     "--value-cutoff=10 --all-functions",
     "--value-cutoff=10 --list-below-cutoff --all-functions --topn=2",
-    "--detailed-summary --detailed-summary-cutoffs=999999,1,1234,500000 --detailed-summary-cutoffs=333333",
+    "--detailed-summary --detailed-summary-cutoffs=999999,1,1234,500000 \
+     --detailed-summary-cutoffs=333333",
     "--binary-ids --profile-version",
     "--temporal-profile-traces",
 ];

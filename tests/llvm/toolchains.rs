@@ -27,7 +27,8 @@ fn clang_reads_what_we_merge() {
     let shell = Shell::with("programs");
     for llvm in [14, 16, 19, 22] {
         let mcdc = if llvm >= 19 { "-fcoverage-mcdc" } else { "" };
-        shell.ok(&format!("clang-{llvm} -fprofile-instr-generate -fcoverage-mapping {mcdc} tally.c tally_util.c -o app"));
+        let coverage = format!("-fprofile-instr-generate -fcoverage-mapping {mcdc}");
+        shell.ok(&format!("clang-{llvm} {coverage} tally.c tally_util.c -o app"));
         run_and_merge(&shell, llvm);
         assert_has(
             &same_from_both(&shell, &format!("llvm-cov-{llvm} export app -instr-profile=profile")),
@@ -74,7 +75,8 @@ fn llvm_cov_reads_a_difference() {
     let shell = Shell::with("programs");
     shell.ok("clang-22 -fprofile-instr-generate -fcoverage-mapping tally.c tally_util.c -o app");
     run_and_merge(&shell, 22);
-    shell.ok("profdb subtract ours runs/93.profraw -o ours; llvm-profdata-22 merge runs/{7,40}.profraw -o theirs");
+    shell.ok("profdb subtract ours runs/93.profraw -o ours");
+    shell.ok("llvm-profdata-22 merge runs/{7,40}.profraw -o theirs");
     assert_has(
         &same_from_both(&shell, "llvm-cov-22 export app -instr-profile=profile"),
         &[r#""count":47"#],
@@ -90,7 +92,11 @@ fn a_recorder_gives_the_bytes_of_the_runtime() {
         "#include <stdio.h>\n#include <string.h>\n{}
          void (*table[])(void) = {{{}}};
          char from[2000], to[2000];
-         void work(void (*first)(void), void (*second)(void), unsigned size) {{ first(); if (second) second(); memcpy(to, from, size); }}
+         void work(void (*first)(void), void (*second)(void), unsigned size) {{
+           first();
+           if (second) second();
+           memcpy(to, from, size);
+         }}
          int main(void) {{
            for (unsigned i = 0; i < 500; i++) {{
              void (*callee)(void) = table[(i * i + i / 7) % 30];
@@ -102,7 +108,9 @@ fn a_recorder_gives_the_bytes_of_the_runtime() {
         functions.join(",")
     );
     let shell = Shell::new();
-    let calls = shell.write("p.c", program).ok("clang-22 -fprofile-generate -mllvm -vp-counters-per-site=40 p.c -o app; LLVM_PROFILE_FILE=raw ./app");
+    shell.write("p.c", program);
+    shell.ok("clang-22 -fprofile-generate -mllvm -vp-counters-per-site=40 p.c -o app");
+    let calls = shell.ok("LLVM_PROFILE_FILE=raw ./app");
 
     let mut recorder = ValueRecorder::new([2, 1, 0]);
     for (callee, size) in calls.lines().map(|line| line.split_once(' ').unwrap()) {

@@ -6,7 +6,8 @@ use crate::support::shell::{Shell, assert_has};
 /// `llvm-profdata` is a link to profdb here.
 fn shell(case: &str) -> Shell {
     let shell = Shell::with(case);
-    shell.ok("ln -s $(command -v profdb) llvm-profdata; mkdir DIR; cp *.profraw DIR; ls *.profraw > LIST");
+    shell.ok("ln -s $(command -v profdb) llvm-profdata");
+    shell.ok("mkdir DIR; cp *.profraw DIR; ls *.profraw > LIST");
     shell
 }
 
@@ -24,7 +25,9 @@ fn their_merges_give_one_result() {
         ("cargo-pgo, Firefox, LLVM", "merge -o OUT *.profraw", "full"),
         (
             "Chromium",
-            "merge -o A --sparse a.profraw; ls A [bc].profraw > L; ./llvm-profdata merge -o OUT -sparse=true -f L",
+            "merge -o A --sparse a.profraw
+             ls A [bc].profraw > L
+             ./llvm-profdata merge -o OUT -sparse=true -f L",
             "sparse",
         ),
         ("Chromium PGO", "merge -o OUT --temporal-profile-max-trace-length 1000 *.profraw", "full"),
@@ -45,7 +48,8 @@ fn their_merges_give_one_result() {
         ("SwiftPM", "merge -sparse *.profraw -o OUT", "sparse"),
         (
             "Tradefed",
-            "merge -sparse *.profraw cut -o OUT || ./llvm-profdata merge -sparse -f LIST cut -o OUT -failure-mode=all",
+            "merge -sparse *.profraw cut -o OUT ||
+               ./llvm-profdata merge -sparse -f LIST cut -o OUT -failure-mode=all",
             "sparse",
         ),
     ] {
@@ -124,7 +128,8 @@ fn fuchsia_finds_executables_by_build_id() {
         shell.read("binary.elf"),
     );
     let warning = shell.warns(
-        "./llvm-profdata merge --sparse --output OUT --failure-mode=all --correlate=binary --debug-file-directory none --debug-file-directory D @LIST",
+        "./llvm-profdata merge --sparse --output OUT --failure-mode=all --correlate=binary \
+         --debug-file-directory none --debug-file-directory D @LIST",
     );
     assert_has(
         &warning,

@@ -43,7 +43,8 @@ fn a_command_gets_a_folder_and_gives_its_status() {
         .write("words", "expanded");
     let script =
         r#"echo $0; for i in 1 2 3; do cp run "${LLVM_PROFILE_FILE/\%p-\%m/$i}"; done; exit 5"#;
-    assert_eq!(shell.expect(5, &format!("mkdir tmp; TMPDIR=tmp profdb collect -sparse -o out -- bash -c '{script}' @words")).stdout, "@words\n");
+    let collect = format!("profdb collect -sparse -o out -- bash -c '{script}' @words");
+    assert_eq!(shell.expect(5, &format!("mkdir tmp; TMPDIR=tmp {collect}")).stdout, "@words\n");
     assert_eq!(
         (records_in(&shell.read("out")), shell.list("tmp")),
         (vec![Plain::new("f", 1, &[6])], vec![])
@@ -127,7 +128,7 @@ fn a_killed_collector_is_taken_over_and_a_second_one_refused() {
     watcher.wait().unwrap();
     assert_has(&shell.fails("profdb merge in -o out"), &["a collection is unfinished"]);
 
-    // As if it had been killed between writing the journal and deleting the file, and after a claim.
+    // As if killed between writing the journal and deleting the file, and after a claim.
     shell
         .write("in/.profdb-collect/0.first.profraw", run_of(1))
         .write("in/.profdb-collect/1.claimed.profraw", run_of(10));

@@ -11,7 +11,8 @@ use crate::support::shell::{Shell, assert_has};
 fn subtracting_b_from_the_merge_gives_a() {
     for case in ["v10-fe-clang22", "v10-ir-clang22", "values-vtables-clang22", "rust-pgo"] {
         let shell = Shell::with(&format!("cases/{case}"));
-        shell.ok("profdb merge a.profraw b.profraw -o both; profdb subtract both b.profraw -o rest; profdb diff a.profraw rest");
+        shell.ok("profdb merge a.profraw b.profraw -o both");
+        shell.ok("profdb subtract both b.profraw -o rest; profdb diff a.profraw rest");
     }
 }
 

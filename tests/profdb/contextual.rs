@@ -9,23 +9,30 @@ use crate::support::{bytes_of, data, merge, merge_weighted, read_data};
 #[test]
 fn every_sample_gives_llvms_yaml_and_flattening() {
     let shell = Shell::with("contextual");
-    let samples = Vec::from_iter(
-        shell
-            .list(".")
-            .into_iter()
-            .filter_map(|name| Some(name.strip_suffix(".ctxprofdata")?.to_owned())),
-    );
+    let assert_prints = |command: &str, expected: &str| {
+        shell.ok(&format!("profdb {command} | cmp - {expected}"));
+    };
+    let files = shell.list(".");
+    let samples: Vec<_> =
+        files.iter().filter_map(|name| name.strip_suffix(".ctxprofdata")).collect();
     assert_eq!(samples.len(), 13);
     for name in samples {
         let yaml = name.replace("llvm19", "llvm20") + ".yaml";
-        shell.ok(&format!("for file in {name}.ctxprofdata {yaml}; do profdb show --show-format=yaml $file | cmp - {yaml}; done"));
-        shell.ok(&format!("test ! -f {name}.flat.txt || profdb show --flatten=llvm {name}.ctxprofdata | cmp - {name}.flat.txt"));
+        assert_prints(&format!("show --show-format=yaml {name}.ctxprofdata"), &yaml);
+        assert_prints(&format!("show --show-format=yaml {yaml}"), &yaml);
+        let flat = format!("{name}.flat.txt");
+        if files.contains(&flat) {
+            assert_prints(&format!("show --flatten=llvm {name}.ctxprofdata"), &flat);
+        }
         if !name.starts_with("v1") {
-            shell.ok(&format!("profdb merge {yaml} | profdb merge --text - | cmp - {yaml}"));
+            assert_prints(&format!("merge {yaml} | profdb merge --text -"), &yaml);
         }
     }
-    shell.ok("profdb merge --sparse --text edge.in.yaml | cmp - edge.yaml; profdb merge --text edge.in.yaml | cmp - edge-keep-empty.yaml");
-    shell.ok("for name in deep wide flat-only empty; do profdb merge $name.in.yaml | cmp - $name.ctxprofdata; done");
+    assert_prints("merge --sparse --text edge.in.yaml", "edge.yaml");
+    assert_prints("merge --text edge.in.yaml", "edge-keep-empty.yaml");
+    for name in ["deep", "wide", "flat-only", "empty"] {
+        assert_prints(&format!("merge {name}.in.yaml"), &format!("{name}.ctxprofdata"));
+    }
     assert_has(
         &shell.ok("profdb merge --text v1-llvm19.ctxprofdata"),
         &["Guid:            2000\n    TotalRootEntryCount: 3\n"],

@@ -12,8 +12,10 @@ use crate::support::{data, records_of};
 #[test]
 fn both_modes_give_what_llvm_does() {
     let shell = Shell::with("correlation");
-    shell.ok("profdb merge --text --debug-info=debug-info.elf debug-info-[12].profraw | cmp - debug-info.expected.proftext");
-    shell.ok("cat binary-[12].profraw | profdb merge --text --binary-file binary.elf - | cmp - binary.expected.proftext");
+    shell.ok("profdb merge --text --debug-info=debug-info.elf debug-info-[12].profraw -o out");
+    shell.ok("cmp out debug-info.expected.proftext");
+    shell.ok("cat binary-[12].profraw | profdb merge --text --binary-file binary.elf - -o out");
+    shell.ok("cmp out binary.expected.proftext");
     shell.ok(
         "profdb show --debug-info=debug-info.elf --show-format=yaml | cmp - debug-info.probes.yaml",
     );
@@ -29,7 +31,8 @@ fn a_wrong_executable_or_option_is_refused() {
     for (words, message) in [
         (
             "--binary-file=binary.elf debug-info-1.profraw",
-            "its build id is b8550727748c7aad9e47b5865470a49fdfb7f89d, but that of binary.elf is dd3b",
+            "its build id is b8550727748c7aad9e47b5865470a49fdfb7f89d, \
+             but that of binary.elf is dd3b",
         ),
         (
             "--debug-info=binary.elf binary-1.profraw",

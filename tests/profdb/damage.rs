@@ -233,7 +233,9 @@ fn skipping_is_reported_and_can_be_capped() {
     );
     assert_eq!((&report()["succeeded"], shell.path("out").exists()), (&false.into(), false));
 
-    shell.ok("profdb merge --report=report --weighted-input=18446744073709551615,a.profraw $DATA/cases/counter-mismatch/*.profraw -o out");
+    let inputs =
+        format!("--weighted-input={},a.profraw $DATA/cases/counter-mismatch/*.profraw", u64::MAX);
+    shell.ok(&format!("profdb merge --report=report {inputs} -o out"));
     assert!(
         report()["conflicts"][0]["name"].is_string()
             && report()["saturated"][0]["reason"] == "counter overflow"

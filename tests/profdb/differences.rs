@@ -182,15 +182,17 @@ fn a_wild_counter_costs_only_its_record() {
     let merged =
         merge_with(options(|options| options.failure_mode = FailureMode::All), &[&file]).unwrap();
     assert_eq!(records_of(&merged), [good, limit]);
-    assert!(
-        matches!(&merged.report().warnings[..], [Warning::RecordLeftOut(error)] if matches!(error.kind(), ErrorKind::WildCounter { .. }))
-    );
+    let [Warning::RecordLeftOut(error)] = &merged.report().warnings[..] else {
+        panic!("{:?}", merged.report());
+    };
+    assert!(matches!(error.kind(), ErrorKind::WildCounter { .. }));
 
     let error = Shell::new().write("a", file).fails("profdb merge a -o out");
     assert_has(
         &error,
         &[
-            "a: excessively large counter value suggests corrupted profile data: 72057594037927937 in wild",
+            "a: excessively large counter value suggests corrupted profile data: \
+             72057594037927937 in wild",
             "offset 336",
         ],
     );
@@ -235,7 +237,8 @@ fn a_correlated_raw_without_its_binary_is_an_error() {
 fn a_memprof_section_is_dropped_only_on_request() {
     let shell = Shell::with("other");
     assert_has(&shell.fails("profdb merge memprof.profdata -o out"), &["--drop-memprof"]);
-    shell.ok("profdb merge --drop-memprof memprof.profdata -o out; profdb diff memprof.profdata out; profdb verify memprof.profdata out");
+    shell.ok("profdb merge --drop-memprof memprof.profdata -o out");
+    shell.ok("profdb diff memprof.profdata out; profdb verify memprof.profdata out");
     assert!(
         !profdb::IndexedProfile::open(shell.path("out")).unwrap().kind().contains(Kind::MEMPROF)
     );
@@ -259,7 +262,9 @@ fn sample_and_raw_memprof_profiles_are_refused_by_name() {
 
 #[test]
 fn pipes_are_read_and_written() {
-    Shell::with("cases/v10-ir-clang22").ok("profdb merge a.profraw b.profraw -o files; cat a.profraw | profdb merge - <(cat b.profraw) | cmp - files");
+    let shell = Shell::with("cases/v10-ir-clang22");
+    shell.ok("profdb merge a.profraw b.profraw -o files");
+    shell.ok("cat a.profraw | profdb merge - <(cat b.profraw) | cmp - files");
 }
 
 #[test]

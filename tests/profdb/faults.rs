@@ -98,7 +98,11 @@ fn the_output_has_ordinary_permissions_and_links_are_written_through() {
     );
     shell.ok("profdb merge a.profraw -o /dev/null; test -c /dev/null");
     shell.ok("mkfifo pipe; profdb merge a.profraw -o pipe & cmp pipe out; wait $!; test -p pipe");
-    shell.ok("mkdir in; ln -s ../target in/link; for time in 1 2; do profdb merge a.profraw -o in/link; test -L in/link; cmp target out; done");
+    shell.ok("mkdir in; ln -s ../target in/link");
+    // The link leads nowhere the first time, and to a file the second.
+    for _ in 0..2 {
+        shell.ok("profdb merge a.profraw -o in/link; test -L in/link; cmp target out");
+    }
     shell.ok(
         "echo x > held; profdb merge a.profraw -o /dev/stdout >> held; cmp held <(echo x; cat out)",
     );

@@ -119,7 +119,8 @@ fn two_dashes_end_the_options_and_response_files_expand_anywhere() {
 fn inputs_are_listed_in_llvms_order() {
     let shell = shell();
     shell.write("list", "# comment\n2,a\n  a\t\n").write("folder/.hidden", "");
-    let listed = shell.ok("profdb merge --dump-input-file-list -f list --weighted-input=7,folder --weighted-input 8,a a");
+    let inputs = "-f list --weighted-input=7,folder --weighted-input 8,a a";
+    let listed = shell.ok(&format!("profdb merge --dump-input-file-list {inputs}"));
     assert_eq!(listed, "1,a\n7,folder/.hidden\n8,a\n2,a\n1,a\n");
 }
 

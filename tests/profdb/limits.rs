@@ -129,9 +129,9 @@ fn value_sites_without_data() {
 fn response_files_that_nest_or_multiply() {
     let shell = Shell::new();
     shell.write("loop", "@loop").write("level0", "x");
-    (1..30).for_each(|level| {
-        _ = shell.write(format!("level{level}"), format!("@level{0} @level{0}", level - 1))
-    });
+    for level in 1..30 {
+        shell.write(format!("level{level}"), format!("@level{0} @level{0}", level - 1));
+    }
     for file in ["loop", "level29"] {
         assert_has(
             &shell.fails(&format!("{CAPPED} merge @{file}")),
@@ -208,7 +208,8 @@ fn a_callsite_index_that_is_too_large() {
 #[test]
 fn directory_links_that_loop_are_entered_once() {
     let shell = Shell::with("cases/v10-fe-clang19");
-    shell.ok("mkdir -p in/{0..11}; cp a.profraw in/0; for a in {0..11}; do for b in {0..11} .; do ln -s ../$b in/$a/to$b; done; done; ln -s gone in/broken");
+    shell.ok("mkdir -p in/{0..11}; cp a.profraw in/0; ln -s gone in/broken");
+    shell.ok("for a in {0..11}; do for b in {0..11} .; do ln -s ../$b in/$a/to$b; done; done");
     assert_has(
         &shell.warns(&format!("{CAPPED} merge in -o out; profdb merge a.profraw | cmp - out")),
         &["in/broken: the link leads nowhere"],

@@ -39,16 +39,35 @@ fn keys_of_every_spelling_are_answered_in_order() {
 #[test]
 fn a_record_for_people_and_as_json() {
     let shell = Shell::new();
-    shell.write("p", "caller\n16\n2\n18446744073709551613\n4\n1\n0\n1\n2\ncallee:3\n** External Symbol **:1\ncallee\n1\n1\n3\n");
+    let caller = "caller\n16\n2\n18446744073709551613\n4\n";
+    let call_site = "1\n0\n1\n2\ncallee:3\n** External Symbol **:1\n";
+    shell.write("p", [caller, call_site, "callee\n1\n1\n3\n"].concat());
     let md5 = |name| format!("{:#018x}", name_hash(name));
     let expected = format!(
-        "caller\n  md5          {}\n  hash         0x0000000000000010\n  entry count  18446744073709551613\n  total count  18446744073709551617\n  \
-         counters     [18446744073709551613, 4]\n  call site 0\n            3  callee\n            1  (unknown)\n",
+        "\
+caller
+  md5          {}
+  hash         0x0000000000000010
+  entry count  18446744073709551613
+  total count  18446744073709551617
+  counters     [18446744073709551613, 4]
+  call site 0
+            3  callee
+            1  (unknown)
+",
         md5("caller")
     );
     assert_eq!(shell.ok("profdb lookup p caller"), expected);
-    let targets = json!([[{ "name": "callee", "md5": md5("callee"), "count": 3 }, { "md5": "0x0000000000000000", "count": 1 }]]);
-    let expected = json!({ "name": "caller", "md5": md5("caller"), "hash": "0x0000000000000010", "counters": [u64::MAX - 2, 4], "call_targets": targets });
+    let expected = json!({
+        "name": "caller",
+        "md5": md5("caller"),
+        "hash": "0x0000000000000010",
+        "counters": [u64::MAX - 2, 4],
+        "call_targets": [[
+            { "name": "callee", "md5": md5("callee"), "count": 3 },
+            { "md5": "0x0000000000000000", "count": 1 },
+        ]],
+    });
     assert_eq!(
         objects(&shell.ok("profdb lookup p caller --json")),
         std::slice::from_ref(&expected)
@@ -69,7 +88,8 @@ fn a_missing_key_gives_status_2_and_a_hint() {
     assert_eq!(names(&outcome.stdout), ["main"]);
     assert_eq!(
         outcome.stderr,
-        "not found: 'op_mul'; there is a local function 'tally.c;op_mul'\nnot found: MD5 0x0000000000000007 (7)\n"
+        "not found: 'op_mul'; there is a local function 'tally.c;op_mul'\n\
+         not found: MD5 0x0000000000000007 (7)\n"
     );
 }
 
@@ -112,15 +132,15 @@ Total count of all functions: 100
 
 #[test]
 fn rust_and_cpp_names_are_demangled_for_matching_too() {
-    let shell = Shell::new();
-    let cpp = shell
-        .ok("profdb lookup $DATA/cases/v10-ir-clang19/a.profraw --demangle --prefix 'make_shape('");
-    assert!(cpp.starts_with("make_shape(int)\n"));
-    assert_has(&shell.ok("profdb lookup $DATA/cases/rust-coverage/a.profraw --demangle --regex '^words::größter::<f64>'"), &["words::größter::<f64>\n"]);
-    assert_has(
-        &shell.ok("profdb show $DATA/cases/v10-ir-clang19/a.profraw --demangle --function=Wedge::"),
-        &["  shapes_make.cpp;(anonymous namespace)::Wedge::"],
-    );
+    let cpp = Shell::with("cases/v10-ir-clang19");
+    let found = cpp.ok("profdb lookup a.profraw --demangle --prefix 'make_shape('");
+    assert!(found.starts_with("make_shape(int)\n"));
+    let shown = cpp.ok("profdb show a.profraw --demangle --function=Wedge::");
+    assert_has(&shown, &["  shapes_make.cpp;(anonymous namespace)::Wedge::"]);
+
+    let rust = Shell::with("cases/rust-coverage");
+    let found = rust.ok("profdb lookup a.profraw --demangle --regex '^words::größter::<f64>'");
+    assert_has(&found, &["words::größter::<f64>\n"]);
 }
 
 #[test]

@@ -18,16 +18,11 @@ fn written(records: &[Plain]) -> Vec<u8> {
 #[test]
 fn the_known_examples_come_out_byte_for_byte() {
     let record = "10000000 00000000 02000000 00000000 05000000 00000000 02000000 00000000";
-    for (name, start) in [
-        (
-            "foo",
-            "4c505246 01000000 23000000 00000000 05000000 00000000 03000000 666f6f 00000000 0000000000",
-        ),
-        (
-            "abcdefgh",
-            "4c505246 01000000 28000000 00000000 05000000 00000000 08000000 6162636465666768 00000000 0000000000000000",
-        ),
-    ] {
+    let foo = "4c505246 01000000 23000000 00000000 05000000 00000000 \
+               03000000 666f6f 00000000 0000000000";
+    let abcdefgh = "4c505246 01000000 28000000 00000000 05000000 00000000 \
+                    08000000 6162636465666768 00000000 0000000000000000";
+    for (name, start) in [("foo", foo), ("abcdefgh", abcdefgh)] {
         assert_eq!(
             Hex(&written(&[Plain::new(name, 0x10, &[5, 2])])).to_string(),
             [start, record].concat().replace(' ', "")
@@ -59,7 +54,8 @@ fn the_writer_refuses_what_would_corrupt_the_file() {
 #[test]
 fn every_command_reads_it() {
     let shell = Shell::with("cases/v10-fe-clang19");
-    shell.ok("profdb merge --lprf *.profraw -o old; profdb merge *.profraw -o new; profdb diff old new; profdb verify old; profdb lookup old main");
+    shell.ok("profdb merge --lprf *.profraw -o old; profdb merge *.profraw -o new");
+    shell.ok("profdb diff old new; profdb verify old; profdb lookup old main");
     assert_eq!(
         shell.ok("profdb show old; profdb merge --text old"),
         shell.ok("profdb show new; profdb merge --text new")

@@ -145,32 +145,43 @@ proptest! {
 
     #[test]
     fn the_merge_equals_the_plain_model(files in files()) {
-        let weighted = files.iter().flat_map(|(_, records, weight)| records.iter().map(|record| (record.clone(), *weight)));
+        let weighted = files.iter().flat_map(|(_, records, weight)| {
+            records.iter().map(|record| (record.clone(), *weight))
+        });
         prop_assert_eq!(records_of(&merge_files(&files, 2)), model::merge(weighted));
     }
 
     #[test]
     fn order_and_threads_change_no_byte(
-        (files, shuffled) in files().prop_flat_map(|files| (Just(files.clone()), Just(files).prop_shuffle())),
+        (files, shuffled) in files().prop_flat_map(|files| {
+            (Just(files.clone()), Just(files).prop_shuffle())
+        }),
         threads in 2..12_usize,
     ) {
-        prop_assert_eq!(bytes_of(&merge_files(&files, 1)), bytes_of(&merge_files(&shuffled, threads)));
+        let expected = bytes_of(&merge_files(&files, 1));
+        prop_assert_eq!(bytes_of(&merge_files(&shuffled, threads)), expected);
     }
 
     #[test]
     fn merging_in_groups_changes_no_byte(files in files(), size in 1..4_usize) {
         // A group of text alone would gain a say in the version.
         let files = Vec::from_iter(files.into_iter().filter(|(bytes, ..)| bytes[0] != b':'));
-        let groups = Vec::from_iter(files.chunks(size).map(|group| bytes_of(&merge_files(group, 1))));
+        let groups: Vec<_> =
+            files.chunks(size).map(|group| bytes_of(&merge_files(group, 1))).collect();
         prop_assert_eq!(bytes_of(&merge(&groups)), bytes_of(&merge_files(&files, 1)));
     }
 
     #[test]
     fn each_version_gives_back_what_it_can_hold(records in records(any_count())) {
         let merged = merge(&[model::text(":ir", &records)]);
-        for (release, version) in [(4, 4), (9, 5), (11, 6), (14, 7), (15, 8), (16, 9), (17, 10), (19, 12), (22, 13), (23, 14)] {
-            let (output, mut file, mut expected) = (merged.indexed(Some(release)).unwrap(), Vec::new(), records_of(&merged));
+        for (release, version) in [
+            (4, 4), (9, 5), (11, 6), (14, 7), (15, 8),
+            (16, 9), (17, 10), (19, 12), (22, 13), (23, 14),
+        ] {
+            let output = merged.indexed(Some(release)).unwrap();
+            let mut file = Vec::new();
             output.write_to(&mut file).unwrap();
+            let mut expected = records_of(&merged);
             for record in &mut expected {
                 record.bitmap.retain(|_| version >= 11);
                 record.sites[2].retain(|_| version >= 12);
@@ -184,7 +195,8 @@ proptest! {
     fn version_11_gives_back_what_it_can_hold(records in records(0..9_u64)) {
         let raw = Raw::ir(&records).version(9);
         let file = bytes_of(&merge(&[raw.bytes()]));
-        prop_assert_eq!((file[8], records_in(&file)), (11, model::merge(raw.expected().into_iter().map(|record| (record, 1)))));
+        let expected = model::merge(raw.expected().into_iter().map(|record| (record, 1)));
+        prop_assert_eq!((file[8], records_in(&file)), (11, expected));
     }
 }
 

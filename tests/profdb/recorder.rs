@@ -12,17 +12,22 @@ fn first_site(recorder: &ValueRecorder, kind: ValueKind) -> Vec<(u64, u64)> {
 #[test]
 fn a_block_from_a_real_run() {
     let mut recorder = ValueRecorder::new([2, 1, 0]);
-    [0x4013e0, 0x4013d0, 0x4013d0, 0x4013d0]
-        .into_iter()
-        .for_each(|target| recorder.record(IndirectCall, 0, target).unwrap());
-    [8, 8, 100, 8].into_iter().for_each(|size| recorder.record(MemOpSize, 0, size).unwrap());
-    let expected = "68000000 02000000 00000000 02000000 0200000000000000 e0134000 00000000 01000000 00000000 d0134000 00000000 03000000 00000000 \
-                    01000000 01000000 0200000000000000 08000000 00000000 03000000 00000000 41000000 00000000 01000000 00000000";
+    for target in [0x4013e0, 0x4013d0, 0x4013d0, 0x4013d0] {
+        recorder.record(IndirectCall, 0, target).unwrap();
+    }
+    for size in [8, 8, 100, 8] {
+        recorder.record(MemOpSize, 0, size).unwrap();
+    }
+    let expected = "68000000 02000000 \
+                    00000000 02000000 0200000000000000 \
+                    e0134000 00000000 01000000 00000000 \
+                    d0134000 00000000 03000000 00000000 \
+                    01000000 01000000 0200000000000000 \
+                    08000000 00000000 03000000 00000000 \
+                    41000000 00000000 01000000 00000000";
     assert_eq!(Hex(&recorder.to_bytes()).to_string(), expected.replace(' ', ""));
-    assert!(
-        recorder.record(IndirectCall, 2, 1).is_err()
-            && recorder.serialize_into(&mut [0; 103]).is_err()
-    );
+    assert!(recorder.record(IndirectCall, 2, 1).is_err());
+    assert!(recorder.serialize_into(&mut [0; 103]).is_err());
 }
 
 #[test]
@@ -67,11 +72,13 @@ proptest! {
     ) {
         let mut recorder = ValueRecorder::new(sites).with_limit(limit);
         for (kind, site, value) in events {
-            prop_assert_eq!(recorder.record(ValueKind::ALL[kind], site, value).is_ok(), site < sites[kind].into());
+            let recorded = recorder.record(ValueKind::ALL[kind], site, value);
+            prop_assert_eq!(recorded.is_ok(), site < sites[kind].into());
         }
         let mut buffer = vec![0xaa; recorder.serialized_size() + 1];
         prop_assert_eq!(recorder.serialize_into(&mut buffer).unwrap(), recorder.serialized_size());
         prop_assert_eq!(buffer, [recorder.to_bytes(), vec![0xaa]].concat());
-        prop_assert_eq!(ValueRecorder::from_bytes(&recorder.to_bytes()).unwrap().with_limit(limit), recorder);
+        let decoded = ValueRecorder::from_bytes(&recorder.to_bytes()).unwrap();
+        prop_assert_eq!(decoded.with_limit(limit), recorder);
     }
 }

@@ -162,7 +162,9 @@ impl Raw {
         if self.kind.contains(Kind::BYTE_COVERAGE) { 1 } else { 8 }
     }
 
-    /// Of function or vtable `index`. Sections 3 to 6 are the records, counters, bitmap and uniform.
+    /// Of function or vtable `index`.
+    ///
+    /// Sections 3 to 6 are the records, counters, bitmap and uniform.
     fn address_of(&self, section: u64, index: usize) -> u64 {
         self.load_address + (section << 28) + 16 * index as u64
     }
