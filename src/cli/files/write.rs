@@ -1,91 +1,16 @@
-//! Opening what a command reads and writes, where `-` stands for a standard stream.
+//! Outputs: a file appears whole or not at all, and a terminal gets nothing that acts on it.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::fs;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use bstr::ByteSlice;
-use profdb::{Error, ErrorKind, Input, Output, Printable, Source};
+use profdb::{ErrorKind, Output, Printable, Source};
 
-use super::syntax::BadLine;
-use super::{Failure, Result, failure, signals};
+use super::{is_same_file, is_standard, standard};
+use crate::cli::{Failure, Result, failure, signals};
 
 const OUTPUT_BUFFER_BYTES: usize = 32 << 10;
-
-static STDIN_USED: AtomicBool = AtomicBool::new(false);
-
-/// The path of standard input and of standard output.
-pub fn standard() -> &'static Path {
-    Path::new("-")
-}
-
-fn is_standard(path: &Path) -> bool {
-    path.as_os_str() == standard().as_os_str()
-}
-
-pub fn is_terminal(output: &Path) -> bool {
-    is_standard(output) && io::stdout().is_terminal()
-}
-
-pub fn is_stdin_used() -> bool {
-    STDIN_USED.load(Ordering::Relaxed)
-}
-
-pub fn reader(path: &Path) -> Result<Box<dyn Read>> {
-    if !is_standard(path) {
-        return Ok(Box::new(File::open(path).map_err(|error| in_file(error, path))?));
-    }
-    if STDIN_USED.swap(true, Ordering::Relaxed) {
-        return Err(failure!("-: standard input can be read only once"));
-    }
-    Ok(Box::new(io::stdin()))
-}
-
-fn read_to_end(mut reader: impl Read, path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes).map_err(|error| in_file(error, path))?;
-    Ok(bytes)
-}
-
-/// A text file as people save it.
-pub fn read_text(path: &Path) -> Result<Vec<u8>> {
-    read_to_end(profdb::decode_text(reader(path)?), path)
-}
-
-pub fn source(path: &Path) -> Result<Source<'static>> {
-    if is_standard(path) {
-        return Ok(Source::from_bytes(read_to_end(reader(path)?, path)?).named(path));
-    }
-    Ok(Source::map(path)?)
-}
-
-pub fn input(path: &Path) -> Result<Input<'static>> {
-    if is_standard(path) {
-        return Ok(Input::bytes(path, read_to_end(reader(path)?, path)?));
-    }
-    Ok(path.into())
-}
-
-pub fn in_file(error: io::Error, path: &Path) -> Failure {
-    Error::from(error).in_file(path).into()
-}
-
-pub fn on_line(BadLine { number, fault }: BadLine, path: &Path) -> Failure {
-    failure!("{}:{number}: {fault}", Printable::path(path))
-}
-
-#[cfg(unix)]
-pub fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    a.dev() == b.dev() && a.ino() == b.ino()
-}
-
-/// A guess, because only Unix gives files an identity.
-#[cfg(not(unix))]
-pub fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
-    a.len() == b.len() && a.modified().ok() == b.modified().ok()
-}
 
 /// Whether the old content of an output is kept anywhere else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,6 +46,10 @@ fn would_replace(output: &Path, sources: &[&Source<'_>]) -> bool {
     let Ok(output) = fs::metadata(output) else { return false };
     let mut inputs = sources.iter().filter_map(|source| fs::metadata(source.name()?).ok());
     output.is_file() && inputs.any(|input| is_same_file(&input, &output))
+}
+
+pub fn is_terminal(output: &Path) -> bool {
+    is_standard(output) && io::stdout().is_terminal()
 }
 
 /// Runs `print`, which writes names as they are, and escapes them if the output is a terminal.
