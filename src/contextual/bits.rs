@@ -3,7 +3,12 @@
 //! A variable-width number is cut into chunks, low bits first. A chunk's top bit says that more
 //! follow. Blocks start and end on multiples of 32 bits.
 
+use zerocopy::little_endian::U32;
+
 use crate::error::{Error, ErrorKind, Result};
+
+/// One load of eight bytes gives this many bits, wherever in its first byte they start.
+const PEEKED_BITS: u32 = 56;
 
 pub(super) struct BitReader<'a> {
     bytes: &'a [u8],
@@ -34,22 +39,24 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub fn variable<const WIDTH: u32>(&mut self) -> Result<u64> {
         let more = 1 << (WIDTH - 1);
+        let chunks_per_load = PEEKED_BITS / WIDTH;
         let (mut value, mut shift) = (0, 0);
-        // One load serves as many chunks as surely fit in it.
         while shift < u64::BITS {
             let mut bits = self.peek();
-            for chunks in 1..=56 / WIDTH {
-                value |= (bits & (more - 1)).unbounded_shl(shift);
-                shift += WIDTH - 1;
+            for chunks in 1..=chunks_per_load {
+                let digits = bits & (more - 1);
+                value |= digits.unbounded_shl(shift);
                 if bits & more == 0 {
                     self.skip((chunks * WIDTH).into())?;
-                    return Ok(value);
+                    let fits = shift <= digits.leading_zeros();
+                    return if fits { Ok(value) } else { Err(too_wide()) };
                 }
+                shift += WIDTH - 1;
                 bits >>= WIDTH;
             }
-            self.skip((56 / WIDTH * WIDTH).into())?;
+            self.skip((chunks_per_load * WIDTH).into())?;
         }
-        Err(Error::malformed("a number", "more than 64 bits", "at most 64"))
+        Err(too_wide())
     }
 
     pub fn align(&mut self) -> Result<()> {
@@ -65,20 +72,18 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     pub fn require(&self, bits: u64) -> Result<()> {
-        if bits <= self.bits_left() {
-            return Ok(());
-        }
-        let (length, needed) = (self.bytes.len() as u64, self.bit.saturating_add(bits).div_ceil(8));
-        Err(ErrorKind::CutShort {
-            lead: "truncated profile data",
-            field: "a block",
-            length,
-            needed,
-        }
-        .into())
+        if bits <= self.bits_left() { Ok(()) } else { Err(self.cut_short(bits)) }
     }
 
-    /// At least 56 bits, with zeros past the end.
+    #[cold]
+    fn cut_short(&self, bits: u64) -> Error {
+        let lead = "truncated profile data";
+        let length = self.bytes.len() as u64;
+        let needed = self.bit.saturating_add(bits).div_ceil(8);
+        ErrorKind::CutShort { lead, field: "a block", length, needed }.into()
+    }
+
+    /// At least [`PEEKED_BITS`], with zeros past the end.
     #[inline]
     fn peek(&self) -> u64 {
         let rest = &self.bytes[self.offset()..];
@@ -91,9 +96,13 @@ impl<'a> BitReader<'a> {
     }
 }
 
+fn too_wide() -> Error {
+    Error::malformed("a number", "more than 64 bits", "at most 64")
+}
+
 #[derive(Default)]
 pub(super) struct BitWriter {
-    pub words: Vec<zerocopy::little_endian::U32>,
+    pub words: Vec<U32>,
     pending: u64,
     pending_bits: u32,
 }
@@ -115,7 +124,7 @@ impl BitWriter {
     pub fn variable<const WIDTH: u32>(&mut self, mut value: u64) {
         let more = 1 << (WIDTH - 1);
         while value >= more {
-            self.fixed(value & (more - 1) | more, WIDTH);
+            self.fixed((value & (more - 1)) | more, WIDTH);
             value >>= WIDTH - 1;
         }
         self.fixed(value, WIDTH);
@@ -123,5 +132,32 @@ impl BitWriter {
 
     pub fn align(&mut self) {
         self.fixed(0, self.pending_bits.wrapping_neg() % 32);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use zerocopy::IntoBytes;
+
+    use super::*;
+
+    /// Reads a number whose low bits are `full_chunks` of ones, and whose high bits are `last`.
+    fn read(full_chunks: usize, last: u64) -> Result<u64> {
+        let mut writer = BitWriter::default();
+        for _ in 0..full_chunks {
+            writer.fixed(0b11_1111, 6);
+        }
+        writer.fixed(last, 6);
+        writer.align();
+        BitReader::new(writer.words.as_bytes()).variable::<6>()
+    }
+
+    #[test]
+    fn a_number_of_more_than_64_bits_is_refused() {
+        assert_eq!(read(12, 0b1111).unwrap(), u64::MAX);
+        for (full_chunks, last) in [(12, 0b1_0000), (13, 0), (17, 1), (18, 1)] {
+            let error = read(full_chunks, last).unwrap_err().to_string();
+            assert!(error.contains("more than 64 bits"), "{error}");
+        }
     }
 }

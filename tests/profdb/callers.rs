@@ -6,14 +6,17 @@ use crate::support::shell::{Shell, assert_has};
 /// `llvm-profdata` is a link to profdb here.
 fn shell(case: &str) -> Shell {
     let shell = Shell::with(case);
-    shell.ok("ln -s $(command -v profdb) llvm-profdata; mkdir DIR; cp *.profraw DIR; ls *.profraw > LIST");
+    shell.ok("ln -s $(command -v profdb) llvm-profdata");
+    shell.ok("mkdir DIR; cp *.profraw DIR; ls *.profraw > LIST");
     shell
 }
 
 #[test]
 fn their_merges_give_one_result() {
     let shell = shell("cases/v10-fe-clang19");
-    shell.ok("profdb merge DIR -o full; profdb merge -sparse DIR -o sparse; ! cmp full sparse; head -c 300 a.profraw > cut");
+    shell.ok("profdb merge DIR -o full; profdb merge -sparse DIR -o sparse");
+    assert_ne!(shell.read("full"), shell.read("sparse"));
+    shell.ok("head -c 300 a.profraw > cut");
     for (caller, words, expected) in [
         ("cargo-llvm-cov", "merge -sparse -f LIST -o OUT -failure-mode=all", "sparse"),
         ("grcov", "merge -f - -sparse -o OUT --num-threads 2 < LIST", "sparse"),
@@ -22,7 +25,9 @@ fn their_merges_give_one_result() {
         ("cargo-pgo, Firefox, LLVM", "merge -o OUT *.profraw", "full"),
         (
             "Chromium",
-            "merge -o A --sparse a.profraw; ls A [bc].profraw > L; ./llvm-profdata merge -o OUT -sparse=true -f L",
+            "merge -o A --sparse a.profraw
+             ls A [bc].profraw > L
+             ./llvm-profdata merge -o OUT -sparse=true -f L",
             "sparse",
         ),
         ("Chromium PGO", "merge -o OUT --temporal-profile-max-trace-length 1000 *.profraw", "full"),
@@ -43,7 +48,8 @@ fn their_merges_give_one_result() {
         ("SwiftPM", "merge -sparse *.profraw -o OUT", "sparse"),
         (
             "Tradefed",
-            "merge -sparse *.profraw cut -o OUT || ./llvm-profdata merge -sparse -f LIST cut -o OUT -failure-mode=all",
+            "merge -sparse *.profraw cut -o OUT ||
+               ./llvm-profdata merge -sparse -f LIST cut -o OUT -failure-mode=all",
             "sparse",
         ),
     ] {
@@ -122,7 +128,8 @@ fn fuchsia_finds_executables_by_build_id() {
         shell.read("binary.elf"),
     );
     let warning = shell.warns(
-        "./llvm-profdata merge --sparse --output OUT --failure-mode=all --correlate=binary --debug-file-directory none --debug-file-directory D @LIST",
+        "./llvm-profdata merge --sparse --output OUT --failure-mode=all --correlate=binary \
+         --debug-file-directory none --debug-file-directory D @LIST",
     );
     assert_has(
         &warning,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use bstr::ByteSlice;
 use profdb::{Correlation, Correlator, Merger};
 
 use crate::support::shell::{Shell, assert_has};
@@ -11,8 +12,10 @@ use crate::support::{data, records_of};
 #[test]
 fn both_modes_give_what_llvm_does() {
     let shell = Shell::with("correlation");
-    shell.ok("profdb merge --text --debug-info=debug-info.elf debug-info-[12].profraw | cmp - debug-info.expected.proftext");
-    shell.ok("cat binary-[12].profraw | profdb merge --text --binary-file binary.elf - | cmp - binary.expected.proftext");
+    shell.ok("profdb merge --text --debug-info=debug-info.elf debug-info-[12].profraw -o out");
+    shell.ok("cmp out debug-info.expected.proftext");
+    shell.ok("cat binary-[12].profraw | profdb merge --text --binary-file binary.elf - -o out");
+    shell.ok("cmp out binary.expected.proftext");
     shell.ok(
         "profdb show --debug-info=debug-info.elf --show-format=yaml | cmp - debug-info.probes.yaml",
     );
@@ -28,7 +31,8 @@ fn a_wrong_executable_or_option_is_refused() {
     for (words, message) in [
         (
             "--binary-file=binary.elf debug-info-1.profraw",
-            "its build id is b8550727748c7aad9e47b5865470a49fdfb7f89d, but that of binary.elf is dd3b",
+            "its build id is b8550727748c7aad9e47b5865470a49fdfb7f89d, \
+             but that of binary.elf is dd3b",
         ),
         (
             "--debug-info=binary.elf binary-1.profraw",
@@ -51,6 +55,21 @@ fn a_wrong_executable_or_option_is_refused() {
     ] {
         assert_has(&shell.fails(&format!("profdb merge {words} -o out")), &[message]);
     }
+}
+
+#[test]
+fn a_counter_section_that_claims_every_address_is_refused() {
+    // The address, offset and size in the section's header.
+    let fields = |words: [u64; 3]| words.map(u64::to_le_bytes).concat();
+    let shell = Shell::with("correlation");
+    let executable = shell
+        .read("binary.elf")
+        .replace(fields([0xc7c0, 0x97c0, 0x48]), fields([0, 0x97c0, u64::MAX]));
+    shell.write("huge", executable);
+    assert_has(
+        &shell.fails("profdb merge --binary-file=huge binary-1.profraw -o out"),
+        &["it has 72 bytes of counters, but huge has 18446744073709551615"],
+    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Each limit, tried under a cap on memory and time.
 
+use profdb::limits::LINE_BYTES;
 use profdb::{ValueKind, name_hash};
 use rayon::prelude::*;
 
@@ -45,6 +46,25 @@ fn a_line_that_is_too_long() {
         "merge",
         "bytes in a line",
     );
+}
+
+#[test]
+fn a_line_of_a_key_list_that_is_too_long() {
+    let shell = Shell::new();
+    shell.write("profile", "f\n1\n1\n1\n");
+    let lookup = format!("{CAPPED} lookup profile --md5-file keys");
+    let key = name_hash("f").to_string();
+    let longest_comment = "#".repeat(LINE_BYTES as usize);
+
+    shell.write("keys", format!("\n{longest_comment}{key}\n"));
+    let outcome = shell.expect(1, &lookup);
+    assert_has(&outcome.stderr, &["keys:2: over a limit: bytes in a line"]);
+    assert_eq!(outcome.stdout, "");
+
+    for line_end in ["\n", "\r\n", "\r"] {
+        shell.write("keys", format!("{longest_comment}{line_end}{key}"));
+        assert!(shell.ok(&lookup).starts_with("f\n"));
+    }
 }
 
 #[test]
@@ -109,9 +129,9 @@ fn value_sites_without_data() {
 fn response_files_that_nest_or_multiply() {
     let shell = Shell::new();
     shell.write("loop", "@loop").write("level0", "x");
-    (1..30).for_each(|level| {
-        _ = shell.write(format!("level{level}"), format!("@level{0} @level{0}", level - 1))
-    });
+    for level in 1..30 {
+        shell.write(format!("level{level}"), format!("@level{0} @level{0}", level - 1));
+    }
     for file in ["loop", "level29"] {
         assert_has(
             &shell.fails(&format!("{CAPPED} merge @{file}")),
@@ -188,7 +208,8 @@ fn a_callsite_index_that_is_too_large() {
 #[test]
 fn directory_links_that_loop_are_entered_once() {
     let shell = Shell::with("cases/v10-fe-clang19");
-    shell.ok("mkdir -p in/{0..11}; cp a.profraw in/0; for a in {0..11}; do for b in {0..11} .; do ln -s ../$b in/$a/to$b; done; done; ln -s gone in/broken");
+    shell.ok("mkdir -p in/{0..11}; cp a.profraw in/0; ln -s gone in/broken");
+    shell.ok("for a in {0..11}; do for b in {0..11} .; do ln -s ../$b in/$a/to$b; done; done");
     assert_has(
         &shell.warns(&format!("{CAPPED} merge in -o out; profdb merge a.profraw | cmp - out")),
         &["in/broken: the link leads nowhere"],

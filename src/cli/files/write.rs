@@ -1,0 +1,132 @@
+//! Outputs: a file appears whole or not at all, and a terminal gets nothing that acts on it.
+
+use std::fs;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
+
+use bstr::ByteSlice;
+use profdb::{ErrorKind, Output, Printable, Source};
+
+use super::{is_same_file, is_standard, standard};
+use crate::cli::{Failure, Result, failure, signals};
+
+const OUTPUT_BUFFER_BYTES: usize = 32 << 10;
+
+/// Whether the old content of an output is kept anywhere else.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stakes {
+    Ordinary,
+    /// The new content must be on the disk before the old goes.
+    OnlyCopy,
+}
+
+/// Prints a report on `sources`, and fails if one of them changed meanwhile.
+pub fn report_on<T>(
+    sources: &[&Source<'_>],
+    path: &Path,
+    print: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    if would_replace(path, sources) {
+        return Err(failure!(
+            "{}: Input file name cannot be the same as the output file name!",
+            Printable::path(path)
+        ));
+    }
+    write(path, Stakes::Ordinary, |out| {
+        let printed = print(out);
+        sources.iter().try_for_each(|source| source.check_unchanged())?;
+        printed
+    })
+}
+
+fn would_replace(output: &Path, sources: &[&Source<'_>]) -> bool {
+    if is_standard(output) {
+        return false;
+    }
+    let Ok(output) = fs::metadata(output) else { return false };
+    let mut inputs = sources.iter().filter_map(|source| fs::metadata(source.name()?).ok());
+    output.is_file() && inputs.any(|input| is_same_file(&input, &output))
+}
+
+pub fn is_terminal(output: &Path) -> bool {
+    is_standard(output) && io::stdout().is_terminal()
+}
+
+/// Runs `print`, which writes names as they are, and escapes them if the output is a terminal.
+pub fn escape_for_terminal(
+    output: &Path,
+    out: &mut dyn Write,
+    print: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    if !is_terminal(output) {
+        return print(out);
+    }
+    let mut text = Vec::new();
+    print(&mut text)?;
+    for line in text.lines() {
+        writeln!(out, "{}", Printable(line))?;
+    }
+    Ok(())
+}
+
+/// Gives `fill` a buffered writer on standard output.
+pub fn print<T>(fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    fill_buffered(&mut io::stdout().lock(), standard(), fill)
+}
+
+/// Gives `fill` a buffered writer. A file appears only if it succeeds, and no signal interrupts.
+pub fn write<T>(
+    path: &Path,
+    stakes: Stakes,
+    fill: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    if is_standard(path) {
+        return print(fill);
+    }
+    // Signals wait while there is a temporary file to remove, but not while a pipe blocks.
+    let is_special = fs::metadata(path).is_ok_and(|old| !old.is_file());
+    let _deferral = (!is_special).then(signals::Deferral::start);
+    let mut output = Interruptible(Output::create(path)?);
+    let filled = fill_buffered(&mut output, path, fill)?;
+    signals::check_inputs()?;
+    match stakes {
+        Stakes::Ordinary => output.0.commit()?,
+        Stakes::OnlyCopy => output.0.commit_durably()?,
+    }
+    Ok(filled)
+}
+
+fn fill_buffered<T>(
+    out: &mut dyn Write,
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    let mut buffered = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, out);
+    let filled = fill(&mut buffered).and_then(|filled| {
+        buffered.flush()?;
+        Ok(filled)
+    });
+    filled.map_err(|failure| match failure {
+        Failure::Library(error) if matches!(error.kind(), ErrorKind::Io(_)) => {
+            error.in_file(path).into()
+        }
+        other => other,
+    })
+}
+
+/// Fails once a signal is waiting, so that a long write does not keep it waiting.
+struct Interruptible(Output);
+
+impl Write for Interruptible {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if signals::is_pending() {
+            Err(io::Error::other("interrupted"))
+        } else {
+            self.0.write(bytes)
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
