@@ -13,50 +13,63 @@ use super::args::CHOICE;
 use super::{Failure, Result, failure, fallback};
 
 /// The words with every option as `--long` or `--long=value`.
-pub fn rewrite(definition: &mut Command, words: Vec<OsString>) -> Result<Vec<OsString>> {
-    definition.build();
+pub fn rewrite(program: &Command, words: Vec<OsString>) -> Result<Vec<OsString>> {
     let mut words = words.into_iter();
     let mut rewritten = Vec::from_iter(words.next());
-    let mut command = &*definition;
+    let mut command = None;
 
     while let Some(word) = words.next() {
-        let bytes = word.as_encoded_bytes();
-        if bytes == b"--" {
+        if word == "--" {
             rewritten.push(word);
             rewritten.extend(&mut words);
-        } else if let Some(option) =
-            bytes.strip_prefix(b"--").or(bytes.strip_prefix(b"-")).filter(|rest| !rest.is_empty())
-        {
-            let (name, value) = option
-                .split_once_str("=")
-                .map_or((option, None), |(name, value)| (name, Some(value)));
-            let arg = find(command, &name.to_str_lossy())?;
-            push_option(&mut rewritten, command, arg, value, &mut words)?;
+        } else if let Some((name, value)) = split_option(word.as_encoded_bytes()) {
+            let name = name.to_str_lossy();
+            let scope = command.as_ref().unwrap_or(program);
+            match find(scope, &name).or_else(|| find(program, &name)) {
+                Some(arg) => push_option(&mut rewritten, scope, arg, value, &mut words)?,
+                None if ["version", "V"].contains(&&*name) => rewritten.push("--version".into()),
+                None => return Err(unknown(&name, command.as_ref())),
+            }
         } else {
-            command = command.find_subcommand(&word).unwrap_or(command);
+            command = command.or_else(|| program.find_subcommand(&word).cloned().map(built));
             rewritten.push(word);
         }
     }
     Ok(rewritten)
 }
 
-fn find<'c>(command: &'c Command, name: &str) -> Result<&'c Arg> {
-    let is_called = |arg: &&Arg| {
+fn built(mut command: Command) -> Command {
+    command.build();
+    command
+}
+
+/// The name and value of a word that is an option.
+fn split_option(word: &[u8]) -> Option<(&[u8], Option<&[u8]>)> {
+    let option = word.strip_prefix(b"--").or(word.strip_prefix(b"-"))?;
+    match option.split_once_str("=") {
+        Some((name, value)) => Some((name, Some(value))),
+        None => (!option.is_empty()).then_some((option, None)),
+    }
+}
+
+fn find<'c>(command: &'c Command, name: &str) -> Option<&'c Arg> {
+    command.get_arguments().find(|arg| {
         let mut longs = arg.get_long().into_iter().chain(arg.get_all_aliases().unwrap_or_default());
         longs.any(|long| long == name)
             || arg.get_short().is_some_and(|short| name.chars().eq([short]))
-    };
-    command.get_arguments().find(is_called).ok_or_else(|| {
-        if fallback::is_foreign_option(name) {
-            return Failure::Foreign(name.to_owned());
-        }
-        let name = Printable(name.as_bytes());
-        let subcommand = command.get_bin_name().unwrap_or("profdb");
-        failure!(
-            "Unknown command line argument '-{name}'. A value follows '=' or a space. \
-             Try: '{subcommand} --help'"
-        )
     })
+}
+
+fn unknown(name: &str, command: Option<&Command>) -> Failure {
+    if fallback::is_foreign_option(name) {
+        return Failure::Foreign(name.to_owned());
+    }
+    let name = Printable(name.as_bytes());
+    let command = command.map_or(String::new(), |command| format!(" {}", command.get_name()));
+    failure!(
+        "Unknown command line argument '-{name}'. A value follows '=' or a space. \
+         Try: 'profdb{command} --help'"
+    )
 }
 
 fn push_option(
@@ -66,7 +79,7 @@ fn push_option(
     value: Option<&[u8]>,
     rest: &mut impl Iterator<Item = OsString>,
 ) -> Result<()> {
-    let mut word = OsString::from(format!("--{}", arg.get_long().unwrap_or_default()));
+    let long = format!("--{}", arg.get_long().unwrap_or_default());
     let is_choice = || {
         command
             .get_groups()
@@ -74,10 +87,10 @@ fn push_option(
     };
     let value = match value {
         Some(value) if matches!(arg.get_action(), ArgAction::SetTrue) && !is_choice() => {
-            if !is_true(value).ok_or_else(|| {
-                failure!("'{}' is invalid value for {arg}; try 0 or 1", Printable(value))
-            })? {
-                rewritten.retain(|earlier| *earlier != word);
+            let invalid =
+                || failure!("'{}' is invalid value for {long}; try 0 or 1", Printable(value));
+            if !is_true(value).ok_or_else(invalid)? {
+                rewritten.retain(|earlier| *earlier != *long);
                 return Ok(());
             }
             None
@@ -86,6 +99,7 @@ fn push_option(
         None if arg.get_action().takes_values() && !arg.is_require_equals_set() => rest.next(),
         None => None,
     };
+    let mut word = OsString::from(long);
     if let Some(value) = value {
         word.extend(["=".into(), value]);
     }

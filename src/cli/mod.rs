@@ -13,6 +13,7 @@ mod progress;
 mod response_file;
 mod signals;
 mod syntax;
+mod threads;
 
 use std::ffi::OsString;
 use std::io;
@@ -69,8 +70,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run(words: &[OsString]) -> Result<ExitCode> {
-    let mut definition = Cli::command();
-    let words = grammar::rewrite(&mut definition, response_file::expand(words)?)?;
+    let definition = Cli::command();
+    let words = grammar::rewrite(&definition, response_file::expand(words)?)?;
     let matches = definition.try_get_matches_from(words)?;
     match Cli::from_arg_matches(&matches)?.command {
         Command::Merge(args) => commands::merge::run(&args),

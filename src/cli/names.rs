@@ -4,12 +4,10 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use profdb::{Printable, Profile, SymbolTable};
+use profdb::{Printable, Profile, Respell, SymbolTable};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::{Result, failure, files};
-
-type Respell = fn(&[u8]) -> Cow<'_, [u8]>;
 
 /// A name as its source spells it. The file that starts a local function's name stays.
 pub fn demangle(name: &[u8]) -> Cow<'_, [u8]> {

@@ -9,7 +9,6 @@ use profdb::{Correlation, FailureMode};
 
 use super::{CHOICE, Destination};
 
-/// Sum raw, indexed, text or contextual profiles into one
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
@@ -40,7 +39,6 @@ pub struct MergeArgs {
     pub settings: MergeSettings,
 }
 
-/// Merge raw profiles as they are written, and delete those that are counted
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
@@ -64,7 +62,6 @@ pub struct CollectArgs {
     pub command: Vec<OsString>,
 }
 
-/// Take the counts of one profile away from another's
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Example:
@@ -195,6 +192,13 @@ pub struct MergeSettings {
 
     #[arg(long = "max-debug-info-correlation-warnings", hide = true)]
     _correlation_warnings: Option<u64>,
+}
+
+impl MergeSettings {
+    /// The files that these options name for reading.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.remapping_file, &self.debug_info, &self.binary_file].into_iter().flatten()
+    }
 }
 
 fn failure_mode() -> impl TypedValueParser<Value = FailureMode> {

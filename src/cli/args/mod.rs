@@ -40,23 +40,35 @@ pub struct Cli {
     _llvm: LlvmFlags,
 }
 
+// Building the options of every command would take a tenth of a small job.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
+    /// Sum raw, indexed, text or contextual profiles into one
     Merge(MergeArgs),
+    /// Print a profile's summary and functions
     Show(ShowArgs),
+    /// Find functions by name, MD5 or heat
     Lookup(LookupArgs),
+    /// Measure how alike two profiles are
     Overlap(OverlapArgs),
+    /// Order functions by their temporal traces, for a linker
     Order(OrderArgs),
+    /// List what changed between two profiles; status 2 if anything did
     Diff(DiffArgs),
+    /// Take the counts of one profile away from another's
     Subtract(SubtractArgs),
+    /// Check whole files; status 2 if one is bad
     Verify(VerifyArgs),
+    /// Merge raw profiles as they are written, and delete those that are counted
     Collect(CollectArgs),
+    /// Print the man page, or completions for a shell
     Generate(GenerateArgs),
 }
 
-/// What every LLVM tool accepts. None of it changes a result.
+// What every LLVM tool accepts. None of it changes a result. A doc comment here or on another
+// flattened struct would replace the description of the command.
 #[derive(Debug, Args)]
-#[command(about = None, long_about = None)]
 struct LlvmFlags {
     /// Print help
     #[arg(short = 'h', long = "help", alias = "help-list", action = ArgAction::HelpShort)]
@@ -73,16 +85,13 @@ struct LlvmFlags {
     _ignored: bool,
 }
 
-/// Where a command's result goes.
 #[derive(Debug, Args)]
-#[command(about = None, long_about = None)]
 pub struct Destination {
     /// Where to write; - is standard output
     #[arg(id = "output", short, long, value_name = "FILE", default_value = "-")]
     pub path: PathBuf,
 }
 
-/// Print the man page, or completions for a shell
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:

@@ -7,7 +7,6 @@ use clap::{ArgGroup, Args};
 
 use super::Destination;
 
-/// Find functions by name, MD5 or heat
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("question").required(true).multiple(true))]
 #[command(after_help = "\
@@ -56,7 +55,6 @@ pub struct LookupArgs {
     pub names: Option<PathBuf>,
 }
 
-/// Measure how alike two profiles are
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  profdb overlap production.profdata training.profdata")]
 pub struct OverlapArgs {
@@ -82,7 +80,6 @@ pub struct OverlapArgs {
     pub value_cutoff: Option<u64>,
 }
 
-/// Order functions by their temporal traces, for a linker
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  profdb order temporal.profdata -o app.order")]
 pub struct OrderArgs {
@@ -98,7 +95,6 @@ pub struct OrderArgs {
     pub num_test_traces: usize,
 }
 
-/// List what changed between two profiles; status 2 if anything did
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  profdb diff before.profdata after.profdata --demangle")]
 pub struct DiffArgs {
@@ -121,7 +117,6 @@ pub struct DiffArgs {
     pub demangle: bool,
 }
 
-/// Check whole files; status 2 if one is bad
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  profdb verify all.profdata profiles/")]
 pub struct VerifyArgs {

@@ -9,7 +9,6 @@ use profdb::Flattening;
 
 use super::Destination;
 
-/// Print a profile's summary and functions
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:

@@ -11,7 +11,7 @@ use super::merge::Job;
 use crate::cli::args::CollectArgs;
 use crate::cli::files::{self, Stakes};
 use crate::cli::signals::{self, Deferral};
-use crate::cli::{Result, console, explain, failure};
+use crate::cli::{Result, console, explain, failure, threads};
 
 /// With `%m`, a process whose id was used before adds to the earlier file, and does not empty it.
 const FILE_PATTERN: &str = "%p-%m.profraw";
@@ -31,6 +31,7 @@ pub fn run(args: &CollectArgs) -> Result<ExitCode> {
             "{output}: the output must not be called *.profraw, or it may be collected too"
         ));
     }
+    threads::start(args.settings.num_threads, None)?;
     let job = Job::new(&args.settings, &args.output)?;
     // A shell starts background jobs with SIGINT ignored, but a watcher has no other way to end.
     let _deferral =

@@ -9,7 +9,9 @@ use std::{fs, io};
 use profdb::{Error, Printable};
 
 pub use read::{input, is_stdin_used, read_text, reader, source};
-pub use write::{Stakes, escape_for_terminal, is_terminal, print, report_on, write};
+pub use write::{
+    Stakes, escape_for_terminal, is_terminal, print, refuse_to_replace, report_on, write,
+};
 
 use super::syntax::BadLine;
 use super::{Failure, failure};

@@ -26,12 +26,7 @@ pub fn report_on<T>(
     path: &Path,
     print: impl FnOnce(&mut dyn Write) -> Result<T>,
 ) -> Result<T> {
-    if would_replace(path, sources) {
-        return Err(failure!(
-            "{}: Input file name cannot be the same as the output file name!",
-            Printable::path(path)
-        ));
-    }
+    refuse_to_replace(path, sources.iter().filter_map(|source| source.name()))?;
     write(path, Stakes::Ordinary, |out| {
         let printed = print(out);
         sources.iter().try_for_each(|source| source.check_unchanged())?;
@@ -39,13 +34,23 @@ pub fn report_on<T>(
     })
 }
 
-fn would_replace(output: &Path, sources: &[&Source<'_>]) -> bool {
-    if is_standard(output) {
-        return false;
+/// Fails if writing `output` would destroy one of `inputs`.
+pub fn refuse_to_replace(
+    output: &Path,
+    inputs: impl IntoIterator<Item: AsRef<Path>>,
+) -> Result<()> {
+    let mut inputs = inputs.into_iter().filter_map(|input| fs::metadata(input).ok());
+    if !is_standard(output)
+        && let Ok(old) = fs::metadata(output)
+        && old.is_file()
+        && inputs.any(|input| is_same_file(&input, &old))
+    {
+        let output = Printable::path(output);
+        return Err(failure!(
+            "{output}: Input file name cannot be the same as the output file name!"
+        ));
     }
-    let Ok(output) = fs::metadata(output) else { return false };
-    let mut inputs = sources.iter().filter_map(|source| fs::metadata(source.name()?).ok());
-    output.is_file() && inputs.any(|input| is_same_file(&input, &output))
+    Ok(())
 }
 
 pub fn is_terminal(output: &Path) -> bool {

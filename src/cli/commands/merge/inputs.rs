@@ -11,6 +11,7 @@ use crate::cli::syntax::{self, BadLine, WeightedPath};
 use crate::cli::{Result, failure, files};
 
 const NO_INPUTS: &str = "no input files specified";
+const FEW_INPUTS: usize = 8;
 
 pub struct Inputs<'a> {
     args: &'a MergeArgs,
@@ -52,6 +53,18 @@ impl<'a> Inputs<'a> {
             Some(stdin) if path == b"-" => stdin.clone().weighted(weight),
             _ => Input::from(path.to_path_lossy()).weighted(weight),
         })
+    }
+
+    /// The size of the inputs, if they are a few regular files.
+    pub fn size_if_few(&self) -> Option<u64> {
+        if self.entries().nth(FEW_INPUTS).is_some() {
+            return None;
+        }
+        let size = |entry: WeightedPath<'_>| {
+            let metadata = entry.path.to_path_lossy().metadata().ok()?;
+            metadata.is_file().then_some(metadata.len())
+        };
+        self.entries().map(size).try_fold(0, |total: u64, size| total.checked_add(size?))
     }
 
     pub fn count_files(&self) -> usize {

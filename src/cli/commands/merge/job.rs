@@ -13,9 +13,6 @@ use crate::cli::args::MergeSettings;
 use crate::cli::files::{self, Stakes};
 use crate::cli::{Result, console, failure, names, syntax};
 
-/// More threads than this gain nothing on any machine, and the system may refuse to start them.
-const MOST_THREADS: usize = 1024;
-
 /// The checked settings of a merge.
 pub struct Job<'a> {
     settings: &'a MergeSettings,
@@ -28,10 +25,12 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// Finds what can be found wrong before any work is done, and starts the threads.
+    /// Finds what can be found wrong before any work is done.
     pub fn new(settings: &'a MergeSettings, output: &'a Path) -> Result<Self> {
         let start = Instant::now();
-        start_threads(settings.num_threads)?;
+        for written in [Some(output), settings.report.as_deref()].into_iter().flatten() {
+            files::refuse_to_replace(written, settings.files())?;
+        }
         Ok(Self {
             settings,
             writer: Writer::new(&settings.format, output)?,
@@ -84,13 +83,16 @@ impl<'a> Job<'a> {
                 report.filtered_names, report.names
             ));
         }
-        report.warnings.extend(self.writer.write(&merged, stakes)?);
-        if self.settings.verbose {
-            self.say_what_was_made(&merged)?;
+        let product = self.settings.verbose.then(|| self.writer.describe(&merged)).transpose()?;
+        report.warnings.extend(self.writer.write(merged, stakes)?);
+        if let Some(product) = product {
+            let Report { merged_inputs: files, merged_bytes: bytes, .. } = report;
+            let seconds = self.start.elapsed().as_secs_f64();
+            console::line(format_args!(
+                "Merged {files} files ({bytes} bytes) in {seconds:.3} s. Wrote {product}."
+            ));
         }
         console::sum_up_skipped(&report);
-        // The process is about to end, which frees it all at once.
-        std::mem::forget(merged);
         Ok(report)
     }
 
@@ -104,32 +106,10 @@ impl<'a> Job<'a> {
         let written = report_file::write(path, report, failure, self.start.elapsed());
         outcome.and(written)
     }
-
-    fn say_what_was_made(&self, merged: &Merged) -> Result<()> {
-        let Report { merged_inputs: files, merged_bytes: bytes, .. } = merged.report();
-        let seconds = self.start.elapsed().as_secs_f64();
-        let size = match merged.contextual() {
-            Some(trees) => format!("{} nodes", trees.len()),
-            None => format!("{} records", merged.records().len()),
-        };
-        let output = self.writer.describe(merged)?;
-        console::line(format_args!(
-            "Merged {files} files ({bytes} bytes) in {seconds:.3} s. Wrote {size} to {output}."
-        ));
-        Ok(())
-    }
 }
 
 fn read_renames(path: &Path) -> Result<HashMap<Vec<u8>, Vec<u8>>> {
     syntax::renames(&files::read_text(path)?).map_err(|line| files::on_line(line, path))
-}
-
-fn start_threads(count: usize) -> Result<()> {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(count.min(MOST_THREADS))
-        .use_current_thread()
-        .build_global()
-        .map_err(|error| failure!("cannot start threads: {error}; try -j 1"))
 }
 
 /// An empty pattern is as good as none.

@@ -19,7 +19,7 @@ pub use job::Job;
 use self::inputs::Inputs;
 use crate::cli::args::{MergeArgs, SubtractArgs};
 use crate::cli::files::{self, Stakes};
-use crate::cli::{Result, console, fallback, progress};
+use crate::cli::{Result, console, fallback, progress, threads};
 
 pub fn run(args: &MergeArgs) -> Result<ExitCode> {
     let inputs = Inputs::new(args)?;
@@ -28,6 +28,11 @@ pub fn run(args: &MergeArgs) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let path = &args.destination.path;
+    files::refuse_to_replace(path, &args.input_files)?;
+    if let Some(report) = &args.settings.report {
+        files::refuse_to_replace(report, args.inputs.iter().chain(&args.input_files))?;
+    }
+    threads::start(args.settings.num_threads, inputs.size_if_few())?;
     let job = Job::new(&args.settings, path)?;
     let old_output = Arc::new(OldOutput::at(path));
     let bar = progress::hidden_bar();
@@ -61,6 +66,7 @@ pub fn run(args: &MergeArgs) -> Result<ExitCode> {
 pub fn subtract(args: &SubtractArgs) -> Result<ExitCode> {
     let path = &args.destination.path;
     let writer = output::Writer::new(&args.format, path)?;
+    threads::start(0, None)?;
     let old_output = Arc::new(OldOutput::at(path));
     let load = |path| -> Result<Merger> {
         let old_output = old_output.clone();
@@ -77,7 +83,7 @@ pub fn subtract(args: &SubtractArgs) -> Result<ExitCode> {
     let difference = merger.finish()?;
     console::describe(subtrahend.report());
     console::describe(difference.report());
-    writer.write(&difference, old_output.stakes())?;
+    writer.write(difference, old_output.stakes())?;
     Ok(ExitCode::SUCCESS)
 }
 

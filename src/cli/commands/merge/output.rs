@@ -52,8 +52,12 @@ impl<'a> Writer<'a> {
         Ok(Self { format, path, release: target_release(format)? })
     }
 
-    /// Where `merged` goes, and in what form.
+    /// How large `merged` is, where it goes, and in what form.
     pub fn describe(&self, merged: &Merged) -> Result<String> {
+        let size = match merged.contextual() {
+            Some(trees) => format!("{} nodes", trees.len()),
+            None => format!("{} records", merged.records().len()),
+        };
         let form = match self.form(merged) {
             Form::Text => "text",
             Form::Lprf => "LPRF",
@@ -63,12 +67,17 @@ impl<'a> Writer<'a> {
                 &format!("an indexed profile of version {version}")
             }
         };
-        Ok(format!("{} as {form}", Printable::path(self.path)))
+        Ok(format!("{size} to {} as {form}", Printable::path(self.path)))
     }
 
     /// Prints and returns what the format had no room for.
-    pub fn write(&self, merged: &Merged, stakes: Stakes) -> Result<Vec<Warning>> {
-        let warnings = files::write(self.path, stakes, |out| self.encode(merged, out))?;
+    pub fn write(&self, merged: Merged, stakes: Stakes) -> Result<Vec<Warning>> {
+        let warnings = files::write(self.path, stakes, |out| {
+            let encoded = self.encode(&merged, out);
+            // The system is slow to take back both this memory and the old file, so they overlap.
+            rayon::spawn(|| drop(merged));
+            encoded
+        })?;
         console::warn_of(&warnings);
         Ok(warnings)
     }

@@ -11,14 +11,16 @@ use profdb::{DebugInfo, Listing, Profile, ShowOptions, Source, ValueKind};
 
 use crate::cli::args::{ShowArgs, ShowFormat};
 use crate::cli::files::{self, Stakes};
-use crate::cli::{Result, console, failure, names};
+use crate::cli::{Result, console, failure, names, threads};
 
 pub fn run(args: &ShowArgs) -> Result<ExitCode> {
     let format = if args.json { ShowFormat::Json } else { args.show_format };
+    files::refuse_to_replace(&args.destination.path, args.debug_info.iter().chain(&args.names))?;
     if let Some(executable) = &args.debug_info {
         show_debug_info(executable, format, args)?;
     } else if let Some(path) = &args.profile {
         let source = files::source(path)?;
+        threads::start(0, Some(source.len() as u64))?;
         let show = if source.format()?.is_contextual() { contextual::show } else { show_records };
         show(source, format, args)?;
     }
@@ -40,12 +42,9 @@ fn show_records(source: Source<'static>, format: ShowFormat, args: &ShowArgs) ->
     if options.all_functions && !options.function.is_empty() {
         console::warning("-function argument ignored: showing all functions");
     }
-    files::report_on(&[profile.source()], &args.destination.path, |out| {
-        let listing = Listing::new(&profile, &options)?;
-        match format {
-            ShowFormat::Json => as_json::write(&profile, &listing, args, out),
-            _ => Ok(listing.write_to(out)?),
-        }
+    files::report_on(&[profile.source()], &args.destination.path, |out| match format {
+        ShowFormat::Json => as_json::write(&profile, &Listing::new(&profile, &options)?, args, out),
+        _ => Ok(Listing::write(&profile, &options, out)?),
     })
 }
 

@@ -1,0 +1,20 @@
+//! The thread pool.
+
+use super::{Result, failure};
+
+/// More threads than this gain nothing on any machine, and the system may refuse to start them.
+const MOST_THREADS: usize = 1024;
+/// A smaller job is done before a second thread has paid for its start.
+const LEAST_SHARED_BYTES: u64 = 1 << 20;
+
+/// Starts `count` threads, or for 0, as many as suit inputs of `bytes` in all, if that is known.
+///
+/// This thread is one of them, so that it has a core to itself while it writes.
+pub fn start(count: usize, bytes: Option<u64>) -> Result<()> {
+    let is_small = bytes.is_some_and(|bytes| bytes < LEAST_SHARED_BYTES);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(if count == 0 && is_small { 1 } else { count.min(MOST_THREADS) })
+        .use_current_thread()
+        .build_global()
+        .map_err(|error| failure!("cannot start threads: {error}; try RAYON_NUM_THREADS=1"))
+}
