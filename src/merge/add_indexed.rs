@@ -1,31 +1,28 @@
 //! Adding indexed profiles, whose records go from the file straight into the table.
 //!
-//! A name that is in the table already needs no hashing to prove its MD5. And shards of one job
-//! hold the same functions in the same order, most of which never ran. So a stretch of such buckets
-//! is fingerprinted by its shape: all but its counts. Once one has been added, the rows of its like
-//! are known, and their idle records change nothing.
+//! A name that is in the table already needs no hashing to prove its MD5. And where many functions
+//! never ran, a stretch of buckets is known by its [`Shape`]: once one has been added, the rows of
+//! its like are at hand, and their idle records change nothing.
 
 use std::iter::zip;
 use std::sync::{Arc, Mutex};
 
-use xxhash_rust::xxh3::Xxh3Default;
-use zerocopy::IntoBytes;
-
 use super::cache::Cache;
 use super::census::Origin;
+use super::shape::Shape;
 use super::table::{Key, RowId};
 use super::tally::Contribution;
 use super::{Merger, Opened, rules};
 use crate::crew::lock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
-use crate::model::{Kind, MAX_COUNT, Record, Sites};
+use crate::model::{Kind, Record};
 use crate::read::indexed::{Reached, Stretch};
 use crate::read::{IndexedProfile, Source};
 
 /// A name, its header and one record fill at least this much.
 const LEAST_BYTES_PER_NAME: usize = 40;
-const HASHED_AT_ONCE: usize = 8 << 10;
+const SAMPLED_RECORDS: usize = 32;
 
 /// The rows of each shape whose every record is in the table.
 #[derive(Debug, Default)]
@@ -57,9 +54,11 @@ impl Merger {
         let metadata = profile.metadata()?;
         if self.is_summing() {
             let most_names = input.bytes.len() / LEAST_BYTES_PER_NAME;
-            self.table.expect(most_names.min(profile.name_count() as usize));
+            self.table.expect(most_names.min(profile.name_count() as usize), 0);
         }
-        let checked = input.crew.try_map(profile.stretches(), |stretch| self.check(&stretch))?;
+        let by_shape = self.is_summing() && has_many_idle(&profile);
+        let check = if by_shape { Self::check_by_shape } else { Self::check_all };
+        let checked = input.crew.try_map(profile.stretches(), |stretch| check(self, &stretch))?;
         profile.check_all_are_reached(checked.iter().map(|checked| checked.reached))?;
         let has_bitmaps = checked.iter().any(|checked| checked.has_bitmaps);
 
@@ -83,11 +82,13 @@ impl Merger {
         }
     }
 
-    fn check<'a>(&self, stretch: &Stretch<'a>) -> Result<Checked<'a>> {
-        let (records, reached) = stretch.check()?;
+    /// Every record is looked up and added.
+    fn check_all<'a>(&self, stretch: &Stretch<'a>) -> Result<Checked<'a>> {
+        let mut records = stretch.room_for_records();
+        let reached = stretch.check(|record| records.push(*record))?;
         let has_bitmaps = records.iter().any(|record| !record.bitmap.is_empty());
         let work = if self.is_summing() {
-            self.plan(stretch, records)?
+            Work { rows: self.rows_of(stretch, &records)?, records, new_shape: None }
         } else {
             stretch.check_names(records.iter())?;
             Work::default()
@@ -95,30 +96,27 @@ impl Merger {
         Ok(Checked { reached, has_bitmaps, work })
     }
 
-    fn plan<'a>(&self, stretch: &Stretch<'a>, records: Vec<Record<'a>>) -> Result<Work<'a>> {
-        let count_bits = Vec::from_iter(records.iter().map(count_bits));
-        let busy = count_bits.iter().filter(|&&bits| bits != 0).count();
-        // The largest counts make a record a pseudo one, or pass only if nothing is added to it.
-        if 2 * busy > records.len() || count_bits.iter().any(|&bits| bits > MAX_COUNT) {
-            return Ok(Work { rows: self.rows_of(stretch, &records)?, records, new_shape: None });
-        }
+    /// Only the records that say more than the stretch's shape are added one by one.
+    fn check_by_shape<'a>(&self, stretch: &Stretch<'a>) -> Result<Checked<'a>> {
+        let mut shape = Shape::default();
+        let reached = stretch.check(|record| shape.add(record))?;
+        let Some((fingerprint, busy)) = shape.finish() else { return self.check_all(stretch) };
+        let has_bitmaps = busy.iter().any(|(_, record)| !record.bitmap.is_empty());
 
-        let fingerprint = fingerprint(&records);
         let known_rows = lock(&self.shapes.0).get(fingerprint);
-        let is_new = known_rows.is_none();
-        let rows = match known_rows {
-            Some(rows) => rows,
-            None => self.rows_of(stretch, &records)?.into(),
-        };
-        let mut work = Work::default();
-        for ((record, &row), bits) in zip(&records, &*rows).zip(count_bits) {
-            if bits != 0 || (rules::has_extras(record) && (is_new || has_more_than_sites(record))) {
-                work.records.push(*record);
-                work.rows.push(row);
+        let work = match known_rows {
+            Some(rows) => Work::of(busy, &rows),
+            None => {
+                let records = stretch.to_vec()?;
+                let rows = self.rows_of(stretch, &records)?;
+                // The table has yet to learn how many sites the idle records have.
+                let wanted = records.into_iter().enumerate();
+                let wanted = wanted.filter(|(_, record)| record.ran() || rules::has_extras(record));
+                let work = Work::of(wanted, &rows);
+                Work { new_shape: Some((fingerprint, rows.into())), ..work }
             }
-        }
-        work.new_shape = is_new.then_some((fingerprint, rows));
-        Ok(work)
+        };
+        Ok(Checked { reached, has_bitmaps, work })
     }
 
     /// Finds or reserves the row of each record. A name gets one only once its MD5 is proved.
@@ -145,40 +143,19 @@ impl Merger {
     }
 }
 
-/// The bits that are set in any counter.
-#[inline]
-fn count_bits(record: &Record<'_>) -> u64 {
-    record.counters().iter().fold(0, |bits, count| bits | count)
-}
-
-/// Whether an idle record has anything that its shape does not say.
-fn has_more_than_sites(record: &Record<'_>) -> bool {
-    let has_values = |mut sites: Sites<'_>| sites.any(|site| !site.is_empty());
-    !record.bitmap.is_empty()
-        || !record.uniformity.is_empty()
-        || record.values.all_sites().into_iter().any(has_values)
-}
-
-/// A hash of names, function hashes and lengths.
-fn fingerprint(records: &[Record<'_>]) -> u128 {
-    let mut hasher = Xxh3Default::new();
-    // The hasher is many times faster on long runs of bytes.
-    let mut pending = Vec::with_capacity(2 * HASHED_AT_ONCE);
-    for record in records {
-        let has_sites = !record.values.is_none();
-        let name_length = (record.name.len() as u64) << 1 | u64::from(has_sites);
-        let fixed = [record.md5, record.hash, name_length, record.counters.len() as u64];
-        pending.extend_from_slice(fixed.as_bytes());
-        pending.extend_from_slice(record.name);
-        if has_sites {
-            pending
-                .extend_from_slice(record.values.all_sites().map(|sites| sites.len()).as_bytes());
-        }
-        if pending.len() >= HASHED_AT_ONCE {
-            hasher.update(&pending);
-            pending.clear();
-        }
+impl<'a> Work<'a> {
+    /// Each record comes with its index in `rows`.
+    fn of(records: impl IntoIterator<Item = (usize, Record<'a>)>, rows: &[RowId]) -> Self {
+        // An index is out of range only if the file is changing, which fails the merge.
+        let placed =
+            records.into_iter().filter_map(|(index, record)| Some((*rows.get(index)?, record)));
+        let (rows, records) = placed.unzip();
+        Self { records, rows, new_shape: None }
     }
-    hasher.update(&pending);
-    hasher.digest128()
+}
+
+/// Names are in the order of their hashes, so the first few are a fair sample.
+fn has_many_idle(profile: &IndexedProfile<'_>) -> bool {
+    let sample = profile.records().take(SAMPLED_RECORDS).flatten();
+    sample.filter(|record| !record.ran()).count() > SAMPLED_RECORDS / 4
 }

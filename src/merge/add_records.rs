@@ -26,7 +26,7 @@ impl Merger {
         {
             self.table.borrow_from(store.lender());
         }
-        self.table.expect(records.refs.len());
+        self.table.expect(records.refs.len(), 0);
         input.crew.map(records.pieces(), |refs| {
             let records = records.fetch(refs.iter(), false);
             let rows = self.table.reserve(records.iter().map(Key::of).collect());

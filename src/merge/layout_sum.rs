@@ -85,7 +85,7 @@ impl LayoutSum {
         table: &Arc<Table>,
         crew: Crew,
     ) -> Result<Self> {
-        table.expect(layout.slots.len());
+        table.expect(layout.slots.len(), grid.counters);
         let rows =
             crew.try_map(layout.slots.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, slots)| {
                 let keys = (piece * SLOTS_AT_ONCE..).zip(slots).map(|(index, slot)| {

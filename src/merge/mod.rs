@@ -14,6 +14,7 @@ mod report;
 mod reservoir;
 mod rules;
 mod schedule;
+mod shape;
 mod table;
 mod tally;
 mod verify;

@@ -50,8 +50,9 @@ impl RecordStore {
         self.rows.len()
     }
 
-    /// Makes room for `rows` in all.
-    pub fn expect(&mut self, rows: usize) {
+    /// Makes room for `rows` and `counters` in all.
+    pub fn expect(&mut self, rows: usize, counters: usize) {
+        self.counters.reserve(counters.saturating_sub(self.counters.len()));
         self.rows.reserve(rows.saturating_sub(self.rows.len()));
     }
 

@@ -51,7 +51,10 @@ pub(super) struct RowId {
 
 impl Table {
     pub fn new() -> Self {
-        Self::with_shards((SHARDS_PER_THREAD * rayon::current_num_threads()).min(MOST_SHARDS))
+        Self::with_shards(match rayon::current_num_threads() {
+            1 => 1,
+            threads => (SHARDS_PER_THREAD * threads).min(MOST_SHARDS),
+        })
     }
 
     fn with_shards(count: usize) -> Self {
@@ -94,10 +97,10 @@ impl Table {
         self.shards.iter().for_each(|shard| lock(shard).store.borrow_from(lender));
     }
 
-    /// Makes room for `records` in all, which spares growing step by step.
-    pub fn expect(&self, records: usize) {
-        let share = records / self.shards.len();
-        self.shards.iter().for_each(|shard| lock(shard).expect(share + share / 16));
+    /// Makes room for this many records and counters in all, which spares growing step by step.
+    pub fn expect(&self, records: usize, counters: usize) {
+        let share = |all: usize| all / self.shards.len() + all / self.shards.len() / 16;
+        self.shards.iter().for_each(|shard| lock(shard).expect(share(records), share(counters)));
     }
 
     /// The row of each record that has one. Nothing is renamed.

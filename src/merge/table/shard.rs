@@ -55,10 +55,10 @@ impl Shard {
         self.store.bytes()
     }
 
-    /// Makes room for `rows` in all.
-    pub fn expect(&mut self, rows: usize) {
+    /// Makes room for `rows` and `counters` in all.
+    pub fn expect(&mut self, rows: usize, counters: usize) {
         self.index.reserve(rows.saturating_sub(self.index.len()), |entry| widen(entry.hash));
-        self.store.expect(rows);
+        self.store.expect(rows, counters);
     }
 
     /// Fetches what looking up a batch of names will read. One at a time, each would wait for the

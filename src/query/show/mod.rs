@@ -164,7 +164,7 @@ impl<'a> Selection<'a> {
         Ok(Self { profile, options, function, is_ir: profile.kind().contains(Kind::IR) })
     }
 
-    #[inline]
+    #[inline(always)]
     fn treat(&self, record: &Record<'_>) -> Treatment {
         let options = self.options;
         if self.is_ir && record.is_context_sensitive() != options.context_sensitive {

@@ -70,9 +70,10 @@ impl IndexedProfile<'_> {
 }
 
 impl<'a> Stretch<'a> {
-    /// The records, once each is checked and the directory is seen to lead to each name.
-    pub fn check(&self) -> Result<(Vec<Record<'a>>, Reached)> {
-        let (mut records, mut reached) = (self.room_for_records(), Reached::default());
+    /// Checks each record and shows it to `visit`, and checks that the directory leads to each name.
+    #[inline]
+    pub fn check(&self, mut visit: impl FnMut(&Record<'a>)) -> Result<Reached> {
+        let mut reached = Reached::default();
         let directory = self.profile.directory();
         self.visit(|function, bucket| {
             let listed = directory.offset(function.md5());
@@ -83,9 +84,9 @@ impl<'a> Stretch<'a> {
             }
             reached.names += 1;
             reached.buckets += usize::from(function.offset() == bucket + size_of::<u16>());
-            function.visit_records(|record| records.push(*record))
+            function.visit_records(|record| visit(record))
         })?;
-        Ok((records, reached))
+        Ok(reached)
     }
 
     /// Checks the names of some of this stretch's records against their MD5s.

@@ -95,7 +95,7 @@ impl<'a> Stretch<'a> {
         Ok(records)
     }
 
-    pub(super) fn room_for_records(&self) -> Vec<Record<'a>> {
+    pub fn room_for_records(&self) -> Vec<Record<'a>> {
         Vec::with_capacity(self.cursor.rest().len().min(STRETCH_BYTES) / 128)
     }
 

@@ -1,0 +1,72 @@
+//! Telling the stretches of indexed profiles that differ only in their counts.
+//!
+//! Shards of one job hold the same functions in the same order.
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::model::{MAX_COUNT, Record};
+
+const HASHED_AT_ONCE: usize = 8 << 10;
+
+/// A hash of names, function hashes and lengths, and the records that have more than that.
+pub(super) struct Shape<'a> {
+    hasher: Xxh3Default,
+    /// The hasher is many times faster on long runs of bytes.
+    pending: Vec<u8>,
+    records: usize,
+    /// Each with its index among all.
+    busy: Vec<(usize, Record<'a>)>,
+    /// The bits that are set in any counter.
+    count_bits: u64,
+}
+
+impl Default for Shape<'_> {
+    fn default() -> Self {
+        Self {
+            hasher: Xxh3Default::new(),
+            pending: Vec::with_capacity(2 * HASHED_AT_ONCE),
+            records: 0,
+            busy: Vec::new(),
+            count_bits: 0,
+        }
+    }
+}
+
+impl<'a> Shape<'a> {
+    #[inline(always)]
+    pub fn add(&mut self, record: &Record<'a>) {
+        let count_bits = record.counters().iter().fold(0, |bits, count| bits | count);
+        let mut is_busy =
+            count_bits != 0 || !record.bitmap.is_empty() || !record.uniformity.is_empty();
+
+        let has_sites = !record.values.is_none();
+        let name_length = (record.name.len() as u64) << 1 | u64::from(has_sites);
+        for word in [record.md5, record.hash, name_length, record.counters.len() as u64] {
+            self.pending.extend_from_slice(&word.to_ne_bytes());
+        }
+        self.pending.extend_from_slice(record.name);
+        if has_sites {
+            for mut sites in record.values.all_sites() {
+                self.pending.extend_from_slice(&sites.len().to_ne_bytes());
+                is_busy = is_busy || sites.any(|site| !site.is_empty());
+            }
+        }
+        if self.pending.len() >= HASHED_AT_ONCE {
+            self.hasher.update(&self.pending);
+            self.pending.clear();
+        }
+
+        if is_busy {
+            self.busy.push((self.records, *record));
+        }
+        self.records += 1;
+        self.count_bits |= count_bits;
+    }
+
+    /// The fingerprint and the busy records. `None` if a count may be above [`MAX_COUNT`]: that
+    /// makes a record a pseudo one, or stays only as long as not even zeros are added to it.
+    pub fn finish(mut self) -> Option<(u128, Vec<(usize, Record<'a>)>)> {
+        self.hasher.update(&self.pending);
+        (self.count_bits <= MAX_COUNT).then(|| (self.hasher.digest128(), self.busy))
+    }
+}
