@@ -144,7 +144,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// An error about the `width` bytes that were just read.
-    #[cold]
+    #[inline]
     pub fn reject(
         &self,
         width: usize,
@@ -155,16 +155,23 @@ impl<'a> Cursor<'a> {
         Error::malformed(field, found, expected).at(self.offset().saturating_sub(width))
     }
 
-    #[cold]
+    #[inline(always)]
     fn overrun(&self, wanted: u64, field: &'static str) -> Error {
-        if self.ends_with_file {
-            let needed = (self.offset() as u64).saturating_add(wanted);
-            let lead = "truncated profile data";
-            Error::from(ErrorKind::CutShort { lead, field, length: self.end as u64, needed })
-                .at(self.offset())
-        } else {
-            let room = format_args!("at most the {} that are left for it", self.rest.len());
-            self.reject(0, field, format_args!("a length of {wanted} bytes"), room)
-        }
+        // Passing the cursor itself out of line would keep it out of registers in every hot loop.
+        let error = if self.ends_with_file { cut_short } else { too_long };
+        error(self.offset(), self.end, wanted, field)
     }
+}
+
+#[cold]
+fn cut_short(offset: usize, end: usize, wanted: u64, field: &'static str) -> Error {
+    let needed = (offset as u64).saturating_add(wanted);
+    let lead = "truncated profile data";
+    Error::from(ErrorKind::CutShort { lead, field, length: end as u64, needed }).at(offset)
+}
+
+#[cold]
+fn too_long(offset: usize, end: usize, wanted: u64, field: &'static str) -> Error {
+    let room = format_args!("at most the {} that are left for it", end - offset);
+    Error::malformed(field, format_args!("a length of {wanted} bytes"), room).at(offset)
 }

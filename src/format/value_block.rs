@@ -16,7 +16,7 @@ pub(crate) const MAX_PAIRS: usize = u8::MAX as usize;
 
 /// The size of a block's header, and of a group's.
 const HEADER: usize = 8;
-const EMPTY: [u8; HEADER] = (HEADER as u64).to_le_bytes();
+pub(crate) const EMPTY: [u8; HEADER] = (HEADER as u64).to_le_bytes();
 
 /// Checks the block at `cursor`, and shows `visit` each of its groups.
 ///
@@ -76,7 +76,10 @@ pub(crate) fn view<'a>(cursor: &mut Cursor<'a>) -> Result<Values<'a>> {
     if cursor.rest().starts_with(&EMPTY) {
         return cursor.take(HEADER as u64, "a value block").map(|_| Values::None);
     }
-    read_groups(cursor, Endian::Little, |_, _| {}).map(|groups| Values::Block(groups, unpack))
+    // Only a copy goes out of line, so that the caller's cursor can stay in registers.
+    let groups = read_groups(&mut cursor.clone(), Endian::Little, |_, _| {})?;
+    cursor.take((HEADER + groups.len()) as u64, "a value block")?;
+    Ok(Values::Block(groups, unpack))
 }
 
 fn unpack(groups: &[u8]) -> [PackedSites<'_>; 3] {

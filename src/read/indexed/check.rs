@@ -44,7 +44,7 @@ impl IndexedProfile<'_> {
     /// Compares the stored summaries, which compilers trust, with the records.
     pub(crate) fn check_summaries(&self, crew: Crew) -> Result<()> {
         let count = |summaries: &mut Summaries, stretch: Stretch<'_>| {
-            stretch.visit(|function, _| function.visit_records(|record| summaries.add(record)))
+            stretch.visit(|item, _| item.visit_records(|record| summaries.add(record)))
         };
         let Summaries { main, context_sensitive } =
             crew.try_fold(self.stretches(), count, Summaries::join)?;
@@ -75,16 +75,16 @@ impl<'a> Stretch<'a> {
     pub fn check(&self, mut visit: impl FnMut(&Record<'a>)) -> Result<Reached> {
         let mut reached = Reached::default();
         let directory = self.profile.directory();
-        self.visit(|function, bucket| {
-            let listed = directory.offset(function.md5());
+        self.visit(|item, bucket| {
+            let listed = directory.offset(item.md5);
             if listed != bucket as u64 {
-                let expected = format_args!("{bucket}, where {} is", Printable(function.name()));
+                let expected = format_args!("{bucket}, where {} is", Printable(item.name));
                 let error = Error::malformed("bucket offset", listed, expected);
-                return Err(error.at(function.offset()));
+                return Err(error.at(item.offset));
             }
             reached.names += 1;
-            reached.buckets += usize::from(function.offset() == bucket + size_of::<u16>());
-            function.visit_records(|record| visit(record))
+            reached.buckets += usize::from(item.offset == bucket + size_of::<u16>());
+            item.visit_records(|record| visit(record))
         })?;
         Ok(reached)
     }

@@ -1,82 +1,147 @@
 //! One name's entry in the hash table.
 
+use std::hint::cold_path;
+
+use zerocopy::FromBytes;
+
 use crate::error::Result;
 use crate::format::indexed::{ItemHeader, since};
 use crate::format::{Cursor, value_block};
-use crate::model::{Bitmap, Record};
+use crate::model::{Bitmap, Record, Word};
 
 /// A name with its records, one for each version of the function. It borrows from the profile.
 #[derive(Debug, Clone)]
 pub struct Function<'a> {
-    name: &'a [u8],
-    md5: u64,
+    /// Nearly always the only one. Checking has parsed it, which need not be done twice.
+    pub(super) first: Record<'a>,
+    rest: Item<'a>,
+}
+
+/// An entry whose records have not been looked at.
+#[derive(Debug, Clone)]
+pub(super) struct Item<'a> {
+    pub name: &'a [u8],
+    pub md5: u64,
+    /// Where the entry starts in the file.
+    pub offset: usize,
     version: u32,
     records: Cursor<'a>,
 }
 
 impl<'a> Function<'a> {
-    /// Takes the entry at `cursor` without looking at its records.
-    #[inline(always)]
-    pub(super) fn take(cursor: &mut Cursor<'a>, version: u32) -> Result<Self> {
-        let header: &ItemHeader = cursor.view("a bucket's item")?;
-        let name = cursor.take(header.name_length.get(), "name")?;
-        let records = cursor.part(header.records_length.get(), "records")?;
-        Ok(Self { name, md5: header.md5.get(), version, records })
-    }
-
-    /// Checks the records, so that [`records`](Self::records) need not report errors.
-    #[inline(always)]
-    pub(super) fn checked(self) -> Result<Self> {
-        self.visit_records(|_| {})?;
-        Ok(self)
-    }
-
-    /// Checks each record, and shows it to `visit`. There is at least one.
-    #[inline(always)]
-    pub(super) fn visit_records(&self, mut visit: impl FnMut(&Record<'a>)) -> Result<()> {
-        let mut cursor = self.records.clone();
-        loop {
-            visit(&self.read_record(&mut cursor)?);
-            if cursor.is_empty() {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Where the entry starts in the file.
-    pub(super) fn offset(&self) -> usize {
-        self.records.offset() - self.name.len() - size_of::<ItemHeader>()
-    }
-
     /// The function's name, which need not be UTF-8.
     pub fn name(&self) -> &'a [u8] {
-        self.name
+        self.first.name
     }
 
     /// The [`name_hash`](crate::name_hash) of the name.
     pub fn md5(&self) -> u64 {
-        self.md5
+        self.first.md5
     }
 
     /// The records, of which there is at least one. Copies and allocates nothing.
-    #[inline]
+    #[inline(always)]
     pub fn records(&self) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
-        let (function, mut cursor) = (self.clone(), self.records.clone());
-        std::iter::from_fn(move || {
-            if cursor.is_empty() { None } else { function.read_record(&mut cursor).ok() }
+        let (mut first, mut rest) = (Some(self.first), self.rest.clone());
+        std::iter::from_fn(move || match first.take() {
+            None if !rest.is_finished() => rest.take_record().ok(),
+            first => first,
         })
     }
 
     /// The exact sum of the counters of its records, other than pseudo records. Reads them all.
     pub fn total_count(&self) -> u128 {
-        self.records()
-            .filter(|record| record.pseudo().is_none())
-            .map(|record| record.counters().sum())
-            .sum()
+        let real = self.records().filter(|record| record.pseudo().is_none());
+        real.map(|record| record.counters().sum()).sum()
+    }
+
+    pub(super) fn offset(&self) -> usize {
+        self.rest.offset
+    }
+}
+
+impl<'a> Item<'a> {
+    #[inline(always)]
+    pub fn take(cursor: &mut Cursor<'a>, version: u32) -> Result<Self> {
+        let offset = cursor.offset();
+        let header: &ItemHeader = cursor.view("a bucket's item")?;
+        let name = cursor.take(header.name_length.get(), "name")?;
+        let records = cursor.part(header.records_length.get(), "records")?;
+        Ok(Self { name, md5: header.md5.get(), offset, version, records })
+    }
+
+    /// Checks the records, so that [`Function::records`] need not report errors.
+    #[inline(always)]
+    pub fn check(mut self) -> Result<Function<'a>> {
+        let first = self.take_record()?;
+        if !self.is_finished() {
+            cold_path();
+            self.clone().visit_records(|_| {})?;
+        }
+        Ok(Function { first, rest: self })
+    }
+
+    /// Checks each record, and shows it to `visit`. There is at least one.
+    #[inline(always)]
+    pub fn visit_records(mut self, mut visit: impl FnMut(&Record<'a>)) -> Result<()> {
+        loop {
+            visit(&self.take_record()?);
+            if self.is_finished() {
+                return Ok(());
+            }
+        }
     }
 
     #[inline(always)]
-    fn read_record(&self, cursor: &mut Cursor<'a>) -> Result<Record<'a>> {
+    pub fn is_finished(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn take_record(&mut self) -> Result<Record<'a>> {
+        match self.last_plain_record() {
+            Some(record) => {
+                self.records = Cursor::new(&[]);
+                Ok(record)
+            }
+            None => self.take_any_record(),
+        }
+    }
+
+    /// A short cut for most records: the last of its name, with nothing but counters.
+    ///
+    /// The fewer instructions wait for the record to come from memory, the sooner the processor
+    /// gets to the next lookup, and the more of their cache misses overlap.
+    #[inline(always)]
+    fn last_plain_record(&self) -> Option<Record<'a>> {
+        let words = <[Word]>::ref_from_bytes(self.records.rest()).ok()?;
+        let [hash, count, rest @ .., values] = words else { return None };
+        let (counters, lengths) = match (self.version, rest) {
+            (since::UNIFORMITY.., [counters @ .., bitmap, bits]) => {
+                (counters, bitmap.get() | bits.get())
+            }
+            (since::BITMAPS..since::UNIFORMITY, [counters @ .., bitmap]) => {
+                (counters, bitmap.get())
+            }
+            (since::VALUES..since::BITMAPS, counters) => (counters, 0),
+            _ => return None,
+        };
+        let is_plain = *count == counters.len() as u64
+            && lengths == 0
+            && values.to_bytes() == value_block::EMPTY;
+        let Self { name, md5, .. } = *self;
+        (is_plain && !counters.is_empty()).then(|| Record {
+            name,
+            md5,
+            hash: hash.get(),
+            counters,
+            ..Record::default()
+        })
+    }
+
+    #[inline(always)]
+    fn take_any_record(&mut self) -> Result<Record<'a>> {
+        let cursor = &mut self.records;
         let hash = cursor.word("function hash")?;
         let count = match self.version >= since::RECORDS_PER_NAME {
             true => cursor.word("number of counters")?,

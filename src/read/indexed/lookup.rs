@@ -4,11 +4,10 @@ use std::slice;
 
 use zerocopy::FromBytes;
 
-use super::{Function, IndexedProfile};
+use super::{Function, IndexedProfile, Item};
 use crate::error::{Error, Result};
 use crate::format::indexed::ItemHeader;
 use crate::format::{Cursor, Endian};
-use crate::grouped::slice_of;
 use crate::memory::{prefetch, prefetch_at};
 use crate::model::{Record, name_hash, name_hashes};
 
@@ -31,19 +30,21 @@ const NAMES_AT_ONCE: usize = 512;
 const USUAL_BUCKET_BYTES: usize = 448;
 const USUAL_RECORD_BYTES: usize = 64;
 
+// A single lookup is inlined, so that its answer need not pass through memory. That lets the
+// processor start on the next key while this one waits for the cache, and halves their time.
 impl IndexedProfile<'_> {
     /// The function whose name has this [`name_hash`].
     ///
     /// Walks one bucket, and allocates nothing. Should two names share the hash, this gives the
     /// first, and [`all_by_md5`](Self::all_by_md5) gives both.
-    #[inline]
+    #[inline(always)]
     pub fn by_md5(&self, md5: u64) -> Result<Option<Function<'_>>> {
-        self.prefetch_bucket(md5, USUAL_BUCKET_BYTES);
+        self.prefetch_at(self.directory().offset(md5), USUAL_BUCKET_BYTES);
         self.find(md5, |_| true)
     }
 
     /// The function with this name. Costs one MD5 more than [`by_md5`](Self::by_md5).
-    #[inline]
+    #[inline(always)]
     pub fn by_name(&self, name: impl AsRef<[u8]>) -> Result<Option<Function<'_>>> {
         let name = name.as_ref();
         // A cold name would stall the hash once for each of its cache lines.
@@ -54,9 +55,13 @@ impl IndexedProfile<'_> {
     /// The record with this name and function hash, as a compiler asks for it.
     ///
     /// Costs what [`by_name`](Self::by_name) does.
+    #[inline(always)]
     pub fn by_name_and_hash(&self, name: impl AsRef<[u8]>, hash: u64) -> Result<Lookup<'_>> {
         let Some(function) = self.by_name(name)? else { return Ok(Lookup::NoSuchName) };
-        let record = function.records().find(|record| record.hash() == hash);
+        if function.first.hash == hash {
+            return Ok(Lookup::Found(function.first));
+        }
+        let record = function.records().find(|record| record.hash == hash);
         Ok(record.map_or(Lookup::OtherHash(function), Lookup::Found))
     }
 
@@ -65,7 +70,7 @@ impl IndexedProfile<'_> {
         let mut after = Some(0);
         std::iter::from_fn(move || {
             let previous = after.take()?;
-            let found = self.find(md5, |function| function.offset() > previous).transpose()?;
+            let found = self.find(md5, |item| item.offset > previous).transpose()?;
             after = found.as_ref().ok().map(Function::offset);
             Some(found)
         })
@@ -90,7 +95,7 @@ impl IndexedProfile<'_> {
         names.chunks(NAMES_AT_ONCE).flat_map(|names| {
             names.iter().for_each(|name| prefetch(name.as_ref()));
             let hashes = name_hashes(names.iter().map(AsRef::as_ref));
-            self.find_each(hashes, move |index, function| function.name() == names[index].as_ref())
+            self.find_each(hashes, move |index, item| item.name == names[index].as_ref())
         })
     }
 
@@ -99,7 +104,7 @@ impl IndexedProfile<'_> {
     fn find_each(
         &self,
         keys: impl AsRef<[u64]>,
-        is_wanted: impl Fn(usize, &Function<'_>) -> bool,
+        is_wanted: impl Fn(usize, &Item<'_>) -> bool,
     ) -> impl Iterator<Item = Result<Option<Function<'_>>>> {
         (0..keys.as_ref().len() + 3 * STEP_DISTANCE).filter_map(move |now| {
             let key =
@@ -112,31 +117,20 @@ impl IndexedProfile<'_> {
                 )
             });
             key(2).inspect(|&md5| self.prefetch_past_first_name(md5));
-            key(3)
-                .map(|md5| self.find(md5, |function| is_wanted(now - 3 * STEP_DISTANCE, function)))
+            key(3).map(|md5| self.find(md5, |item| is_wanted(now - 3 * STEP_DISTANCE, item)))
         })
     }
 
     /// [`by_name`](Self::by_name), for a name whose hash is known.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn counterpart(&self, name: &[u8], md5: u64) -> Result<Option<Function<'_>>> {
-        self.prefetch_bucket(md5, name.len().saturating_add(USUAL_BUCKET_BYTES / 2));
-        self.find(md5, |function| function.name() == name)
+        self.prefetch_at(self.directory().offset(md5), USUAL_BUCKET_BYTES);
+        self.find(md5, |item| item.name == name)
     }
 
     #[inline(always)]
     fn prefetch_at(&self, offset: u64, length: usize) {
         prefetch_at(&self.source, offset as usize, length);
-    }
-
-    /// The records lie past the name, and would otherwise be a second wait.
-    #[inline(always)]
-    fn prefetch_bucket(&self, md5: u64, length: usize) {
-        // Buckets lie in order, so this guess is near enough to share page tables with the real one.
-        // The processor walks those while it waits for the directory.
-        let place = md5.unbounded_shl(u64::BITS - self.directory().0.len().trailing_zeros());
-        self.prefetch_at((self.items.start + slice_of(place, self.items.len())) as u64, 0);
-        self.prefetch_at(self.directory().offset(md5), length);
     }
 
     /// Fetches the records of a bucket's first name, or if that is another, the entry after it.
@@ -162,7 +156,7 @@ impl IndexedProfile<'_> {
     fn find(
         &self,
         md5: u64,
-        is_wanted: impl Fn(&Function<'_>) -> bool,
+        is_wanted: impl Fn(&Item<'_>) -> bool,
     ) -> Result<Option<Function<'_>>> {
         let offset = self.directory().offset(md5);
         if offset == 0 {
@@ -171,9 +165,9 @@ impl IndexedProfile<'_> {
         let walk = || {
             let mut cursor = self.items_from(offset)?;
             for _ in 0..cursor.number::<2>(Endian::Little, "a bucket")? {
-                let function = Function::take(&mut cursor, self.version)?;
-                if function.md5() == md5 && is_wanted(&function) {
-                    return function.checked().map(Some);
+                let item = Item::take(&mut cursor, self.version)?;
+                if item.md5 == md5 && is_wanted(&item) {
+                    return item.check().map(Some);
                 }
             }
             Ok(None)

@@ -18,6 +18,7 @@ pub use lookup::Lookup;
 pub(crate) use check::Reached;
 pub(crate) use scan::Stretch;
 
+use self::function::Item;
 use super::Source;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::indexed::{self, DirectoryHeader, Header, Section, since};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Function, IndexedProfile};
+use super::{Function, IndexedProfile, Item};
 use crate::error::{Error, Result};
 use crate::format::{Cursor, Endian};
 use crate::memory::preload;
@@ -78,20 +78,44 @@ impl IndexedProfile<'_> {
 }
 
 impl<'a> Stretch<'a> {
-    pub fn records(self) -> impl Iterator<Item = Result<Record<'a>>> {
-        self.flat_map(|function| {
-            let (records, error) = match function {
-                Ok(function) => (Some(function.records()), None),
-                Err(error) => (None, Some(error)),
-            };
-            records.into_iter().flatten().map(Ok).chain(error.map(Err))
+    /// Ends after an error.
+    pub fn records(mut self) -> impl Iterator<Item = Result<Record<'a>>> {
+        let mut unfinished = None;
+        std::iter::from_fn(move || {
+            let record = self.next_record(&mut unfinished).transpose()?;
+            Some(record.map_err(|error| self.stop(error)))
         })
     }
 
-    /// The records in a list. This parses each once, where [`records`](Self::records) does twice.
+    #[inline(always)]
+    fn next_record(&mut self, unfinished: &mut Option<Item<'a>>) -> Result<Option<Record<'a>>> {
+        let Some(mut item) =
+            unfinished.take().map_or_else(|| self.advance(), |item| Ok(Some(item)))?
+        else {
+            return Ok(None);
+        };
+        let record = item.take_record()?;
+        if !item.is_finished() {
+            *unfinished = Some(item);
+        }
+        Ok(Some(record))
+    }
+
+    /// Ends the walk, and names the file in its error.
+    #[cold]
+    fn stop(&mut self, error: Error) -> Error {
+        self.cursor = Cursor::new(&[]);
+        self.left_in_bucket = 0;
+        match self.profile.source.name() {
+            Some(name) => error.in_file(name),
+            None => error,
+        }
+    }
+
+    /// The records in a list.
     pub fn to_vec(&self) -> Result<Vec<Record<'a>>> {
         let mut records = self.room_for_records();
-        self.visit(|function, _| function.visit_records(|record| records.push(*record)))?;
+        self.visit(|item, _| item.visit_records(|record| records.push(*record)))?;
         Ok(records)
     }
 
@@ -99,17 +123,14 @@ impl<'a> Stretch<'a> {
         Vec::with_capacity(self.cursor.rest().len().min(STRETCH_BYTES) / 128)
     }
 
-    /// Shows `visit` each function, unchecked, with the offset of its bucket.
+    /// Shows `visit` each entry, with the offset of its bucket.
     #[inline]
-    pub(super) fn visit(
-        &self,
-        mut visit: impl FnMut(Function<'a>, usize) -> Result<()>,
-    ) -> Result<()> {
+    pub(super) fn visit(&self, mut visit: impl FnMut(Item<'a>, usize) -> Result<()>) -> Result<()> {
         let mut stretch = self.clone();
         preload(self.cursor.rest());
         let mut walk = || {
-            while let Some(function) = stretch.advance()? {
-                visit(function, stretch.bucket_start)?;
+            while let Some(item) = stretch.advance()? {
+                visit(item, stretch.bucket_start)?;
             }
             Ok(())
         };
@@ -117,7 +138,7 @@ impl<'a> Stretch<'a> {
     }
 
     #[inline(always)]
-    fn advance(&mut self) -> Result<Option<Function<'a>>> {
+    fn advance(&mut self) -> Result<Option<Item<'a>>> {
         if self.left_in_bucket == 0 {
             let rest = self.cursor.rest();
             if rest.len() < 8 && rest.iter().all(|&padding| padding == 0) {
@@ -132,7 +153,7 @@ impl<'a> Stretch<'a> {
             }
         }
         self.left_in_bucket -= 1;
-        Function::take(&mut self.cursor, self.profile.version).map(Some)
+        Item::take(&mut self.cursor, self.profile.version).map(Some)
     }
 }
 
@@ -141,10 +162,7 @@ impl<'a> Iterator for Stretch<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let function = self.advance().transpose()?.and_then(Function::checked);
-        if function.is_err() {
-            (self.cursor, self.left_in_bucket) = (Cursor::new(&[]), 0);
-        }
-        Some(self.profile.source.blame(function))
+        let function = self.advance().transpose()?.and_then(Item::check);
+        Some(function.map_err(|error| self.stop(error)))
     }
 }
