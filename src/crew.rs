@@ -21,6 +21,17 @@ impl Crew {
         if size >= worthwhile { self } else { Self::Alone }
     }
 
+    pub fn join<A: Send, B: Send>(
+        self,
+        a: impl FnOnce() -> A + Send,
+        b: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        match self {
+            Self::Alone => (a(), b()),
+            Self::Team => rayon::join(a, b),
+        }
+    }
+
     /// Maps `items`, keeping their order.
     pub fn map<T: Send, U: Send>(
         self,

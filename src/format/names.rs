@@ -50,14 +50,9 @@ pub(crate) fn split(mut section: Cursor<'_>) -> Result<Vec<StoredChunk<'_>>> {
     Ok(chunks)
 }
 
-/// The bytes that a section says it inflates to.
-pub(crate) fn inflated_size(section: Cursor<'_>) -> Result<u64> {
-    Ok(split(section)?.iter().map(|chunk| chunk.plain_length() as u64).sum())
-}
-
-/// Inflates and hashes a whole section into one chunk, whose text a store can then borrow.
+/// Inflates and hashes a whole section.
 pub(crate) fn decode(section: Cursor<'_>, crew: Crew) -> Result<NameChunk> {
-    join(&split(section.clone())?, crew.if_at_least(section.rest().len(), 32 << 10))
+    join(&split(section)?, crew)
 }
 
 /// A copy of each name in a small section.
@@ -65,7 +60,9 @@ pub(crate) fn to_vec(section: Cursor<'_>) -> Result<Vec<Vec<u8>>> {
     Ok(decode(section, Crew::Alone)?.names().map(<[u8]>::to_vec).collect())
 }
 
-fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> {
+/// Inflates and hashes chunks into one, whose text a store can then borrow.
+pub(crate) fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> {
+    let crew = crew.if_at_least(chunks.iter().map(|chunk| chunk.body.len()).sum(), 32 << 10);
     let room = |chunk: &StoredChunk<'_>| chunk.plain_length() + 1;
     let mut text = vec![0; chunks.iter().map(room).sum()];
     let (mut rest, mut start) = (&mut text[..], 0);
@@ -82,7 +79,7 @@ fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> {
 }
 
 impl StoredChunk<'_> {
-    fn plain_length(&self) -> usize {
+    pub fn plain_length(&self) -> usize {
         self.inflated_length.unwrap_or(self.body.len())
     }
 

@@ -115,9 +115,11 @@ impl Merger {
         probes: Option<&Probes>,
         input: &Opened<'_>,
     ) -> Result<Option<LayoutSum>> {
-        let layout = Layout::new(module, probes)?;
+        let chunks = self.name_chunks(module, input)?;
+        let (layout, own_names) =
+            input.crew.join(|| Layout::new(module, probes), || SymbolTable::from_chunks(chunks));
+        let layout = layout?;
         let Some(grid) = Grid::of(module, &layout) else { return Ok(None) };
-        let own_names = SymbolTable::from_chunks(self.name_chunks(module, input)?);
         let vtable_names = module.vtable_names()?;
         let names = probes.map_or(&own_names, |probes| &probes.names);
 
@@ -129,15 +131,16 @@ impl Merger {
     }
 
     fn name_chunks(&self, module: &Module<'_>, input: &Opened<'_>) -> Result<Vec<Arc<NameChunk>>> {
+        let stored = module.name_chunks()?;
         if self.wants_lender(input, module.layout_size()) {
-            let names = names::decode(module.names.clone(), input.crew)?;
+            let names = names::join(&stored, input.crew)?;
             self.table.borrow_from(&names.text);
             return Ok(vec![names.into()]);
         }
         // The table has yet to grow by this layout's names.
         let budget = self.cache_budget() + 8 * module.layout_size();
         let crew = input.crew.if_at_least(module.layout_size(), 256 << 10);
-        crew.try_map(names::split(module.names.clone())?, |chunk| self.name_chunk(chunk, budget))
+        crew.try_map(stored, |chunk| self.name_chunk(chunk, budget))
     }
 
     fn name_chunk(&self, stored: StoredChunk<'_>, budget: usize) -> Result<Arc<NameChunk>> {

@@ -49,7 +49,7 @@ pub(crate) fn decode<'a>(
     while let Some(module) = Module::parse(cursor)? {
         let probes = module.probes(executables)?;
         let layout = Layout::new(&module, probes.as_deref())?;
-        let function_names = Arc::new(names::decode(module.names.clone(), crew)?);
+        let function_names = Arc::new(names::join(&module.name_chunks()?, crew)?);
         let own_names = SymbolTable::from_chunks(vec![function_names.clone()]);
         let names = probes.as_ref().map_or(&own_names, |probes| &probes.names);
         let values = ModuleValues::read(&module, &layout)?;

@@ -3,9 +3,7 @@
 use super::values::Targets;
 use super::{Module, Probes};
 use crate::error::{Error, Result};
-use crate::format::names;
 use crate::format::raw::{Field, RecordShape, Target, Version};
-use crate::limits;
 use crate::model::Kind;
 use crate::symbols::SymbolTable;
 
@@ -50,7 +48,7 @@ impl Layout {
         for (index, slot) in slots.iter_mut().enumerate() {
             slot.place_within(module).map_err(|error| error.at(module.record_offset(index)))?;
         }
-        check_totals(&slots, module).map_err(|error| error.at(module.record_offset(0)))?;
+        module.check_claims(&slots)?;
         mark_repeats(&mut slots, module);
 
         let with_values = (0..slots.len()).filter(|&index| slots[index].site_counts != [0; 3]);
@@ -176,51 +174,6 @@ pub(super) fn within<'a>(
             format_args!("a range within the section's {} bytes", section.len()),
         )),
     }
-}
-
-fn check_totals(slots: &[Slot], module: &Module<'_>) -> Result<()> {
-    let (mut counters, mut bitmap_bytes, mut sites) = (0, 0, 0);
-    for slot in slots {
-        counters += u64::from(slot.counter_count);
-        bitmap_bytes += u64::from(slot.bitmap_length);
-        sites += slot.site_counts.iter().map(|&count| u64::from(count)).sum::<u64>();
-    }
-    let names = names::inflated_size(module.names.clone())?
-        .saturating_add(names::inflated_size(module.vtable_names.clone())?);
-
-    // A small module may claim much, but a file of many such may not multiply that.
-    let size = (module.layout_size() + module.counters.len()).max(1) as u64;
-    let copies = (module.tail.offset() + module.tail.rest().len()) as u64 / size;
-    let check = |what, found, limit: fn(u64) -> u64, stored: u64| {
-        Error::check_limit(what, found, limit(stored.saturating_mul(copies)) / copies)
-    };
-    let stored = |field| module.header[field] + 8 * slots.len() as u64;
-    check(
-        "bytes of names once inflated",
-        names,
-        limits::inflated_names,
-        size + module.vtable_names.rest().len() as u64,
-    )?;
-    check(
-        "counters in overlapping records",
-        counters,
-        limits::claimed_counters,
-        stored(Field::NumCounters),
-    )?;
-    check(
-        "bitmap bytes in overlapping records",
-        bitmap_bytes,
-        limits::claimed_counters,
-        stored(Field::NumBitmapBytes),
-    )?;
-    // Where there is value data, each site takes a byte of it.
-    check(
-        "value sites",
-        sites,
-        limits::value_sites,
-        size + module.tail.rest().len().min(sites as usize) as u64
-            * u64::from(module.has_value_data()),
-    )
 }
 
 fn mark_repeats(slots: &mut [Slot], module: &Module<'_>) {

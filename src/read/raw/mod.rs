@@ -3,6 +3,7 @@
 //! A file is a run of [`Module`]s. What a module's binary fixes is its [`Layout`], which a merge
 //! works out once; the counters, bitmap and [`ModuleValues`] are all that differ between runs.
 
+mod claims;
 mod decode;
 mod fingerprint;
 mod layout;
