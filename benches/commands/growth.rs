@@ -1,11 +1,11 @@
 //! How time and memory grow with the files, the functions and the threads.
 
-use crate::timing::{alone, binary, runs};
+use crate::timing::{at_best, binary, runs};
 
 pub fn run() {
     for (functions, counts) in [(5, [10_000, 100_000]), (20_000, [100, 1000])] {
         for count in counts {
-            alone(
+            at_best(
                 &runs(binary(functions), count),
                 &format!("{count} files of {functions} functions"),
                 "merge in -o $OUT",
@@ -19,14 +19,14 @@ pub fn run() {
             .iter_mut()
             .for_each(|record| record.name.extend(b"NtNtCs7a1_4core3fmt9Formatter".repeat(9)));
         let shell = runs(raw, 2);
-        alone(&shell, &format!("2 files of {functions} functions"), "merge in -o $OUT");
+        at_best(&shell, &format!("2 files of {functions} functions"), "merge in -o $OUT");
     }
 }
 
 pub fn threads() {
     let shell = runs(binary(100_000), 100);
     for threads in [1, 2, 64] {
-        alone(
+        at_best(
             &shell,
             &format!("100 files of 100000 functions, -j {threads}"),
             &format!("merge -j {threads} in -o $OUT"),

@@ -23,15 +23,25 @@ pub fn heading(group: &str) {
     );
 }
 
-/// The median of three runs, or one run if that takes seconds. `$OUT` is a file in memory.
+/// The median of three runs, or one run if that takes seconds.
 pub fn measure(shell: &Shell, before: &str, command: &str) -> Cost {
+    let costs =
+        repeat(shell, before, command, |first| if first.milliseconds < 2000.0 { 3 } else { 1 });
+    costs[costs.len() / 2]
+}
+
+/// The costs of as many runs as `count` asks for after the first, in order of time.
+///
+/// `$OUT` is a file in memory.
+fn repeat(shell: &Shell, before: &str, command: &str, count: fn(Cost) -> usize) -> Vec<Cost> {
     let memory = TempDir::new_in("/dev/shm").unwrap();
+    let output = memory.path().join("out");
     let run = || {
-        shell.ok(before);
+        shell.ok(&format!("OUT={}; {before}", output.display()));
         let mut timed =
             shell.command(&format!("exec time -f %M -o peak {command} > /dev/null 2> errors"));
         let start = Instant::now();
-        let status = timed.env("OUT", memory.path().join("out")).status().unwrap();
+        let status = timed.env("OUT", &output).status().unwrap();
         let milliseconds = start.elapsed().as_secs_f64() * 1e3;
         assert!(
             matches!(status.code(), Some(0 | 2)),
@@ -42,11 +52,9 @@ pub fn measure(shell: &Shell, before: &str, command: &str) -> Cost {
         Cost { milliseconds, mebibytes: peak / 1024.0 }
     };
     let mut costs = vec![run()];
-    if costs[0].milliseconds < 2000.0 {
-        costs.extend([run(), run()]);
-    }
+    costs.resize_with(count(costs[0]), run);
     costs.sort_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
-    costs[costs.len() / 2]
+    costs
 }
 
 pub fn row(label: &str, ours: Cost, theirs: Option<Cost>) {
@@ -59,6 +67,11 @@ pub fn row(label: &str, ours: Cost, theirs: Option<Cost>) {
 
 pub fn alone(shell: &Shell, label: &str, words: &str) {
     row(label, measure(shell, "", &format!("profdb {words}")), None);
+}
+
+/// The best of five runs. A virtual machine can be many times slower to give memory the first time.
+pub fn at_best(shell: &Shell, label: &str, words: &str) {
+    row(label, repeat(shell, "rm -f $OUT", &format!("profdb {words}"), |_| 5)[0], None);
 }
 
 pub fn race(shell: &Shell, label: &str, words: &str) {

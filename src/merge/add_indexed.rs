@@ -157,5 +157,6 @@ impl<'a> Work<'a> {
 /// Names are in the order of their hashes, so the first few are a fair sample.
 fn has_many_idle(profile: &IndexedProfile<'_>) -> bool {
     let sample = profile.records().take(SAMPLED_RECORDS).flatten();
-    sample.filter(|record| !record.ran()).count() > SAMPLED_RECORDS / 4
+    let ran = Vec::from_iter(sample.map(|record| record.ran()));
+    ran.iter().filter(|&&ran| !ran).count() > ran.len() / 4
 }

@@ -1,5 +1,6 @@
 //! The sum of all runs of one layout, kept as whole sections.
 
+use std::iter::zip;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -11,7 +12,7 @@ use crate::crew::{Crew, lock};
 use crate::error::Result;
 use crate::format::Endian;
 use crate::model::{Bitmap, Record, SiteLists, ValueKind, Values, Word};
-use crate::read::raw::{Layout, Module, ModuleValues};
+use crate::read::raw::{Layout, Module, ModuleValues, Slot};
 use crate::simd::vectorised;
 use crate::symbols::SymbolTable;
 
@@ -86,21 +87,19 @@ impl LayoutSum {
         crew: Crew,
     ) -> Result<Self> {
         table.expect(layout.slots.len(), grid.counters);
-        let rows =
-            crew.try_map(layout.slots.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, slots)| {
-                let keys = (piece * SLOTS_AT_ONCE..).zip(slots).map(|(index, slot)| {
-                    let (name, counter_count) =
-                        (layout.name(index, names, module)?, slot.counter_count as usize);
-                    Ok(Key {
-                        name,
-                        md5: slot.md5,
-                        hash: slot.hash,
-                        counter_count,
-                        is_pseudo: false,
-                    })
-                });
-                Ok(table.reserve(keys.collect::<Result<_>>()?))
-            })?;
+        let reserve = |(piece, slots): (usize, &[Slot])| {
+            let first = piece * SLOTS_AT_ONCE;
+            let names = layout.names(first..first + slots.len(), names, module)?;
+            let keys = zip(slots, names).map(|(slot, name)| Key {
+                name,
+                md5: slot.md5,
+                hash: slot.hash,
+                counter_count: slot.counter_count as usize,
+                is_pseudo: false,
+            });
+            Ok(table.reserve(keys.collect()))
+        };
+        let rows = crew.try_map(layout.slots.chunks(SLOTS_AT_ONCE).enumerate(), reserve)?;
         Ok(Self {
             has_bitmaps: layout.slots.iter().any(|slot| slot.bitmap_length > 0),
             vtable_names: Mutex::default(),

@@ -20,6 +20,10 @@ impl Extras {
     }
 }
 
+const RECORDS_IN_PIECE: usize = 2048;
+/// So few stay in the cache, and asking for them only costs time.
+const CACHED_RECORDS: usize = 4096;
+
 /// Marks a name's offset as one into the lender. No real offset has this bit.
 const LENT: usize = 1 << (usize::BITS - 1);
 
@@ -196,6 +200,9 @@ impl RecordList {
         refs: impl Iterator<Item = &'r RecordRef> + Clone,
         with_names: bool,
     ) -> Vec<Record<'_>> {
+        if self.refs.len() <= CACHED_RECORDS {
+            return refs.map(|at| self.get(at)).collect();
+        }
         refs.clone().for_each(|at| self.stores[at.store as usize].prefetch_row(at.row as usize));
         let mut records = Vec::with_capacity(refs.size_hint().0);
         for at in refs {
@@ -210,7 +217,7 @@ impl RecordList {
 
     /// Runs of records, each worth a thread's while.
     pub fn pieces(&self) -> impl Iterator<Item = &[RecordRef]> {
-        self.refs.chunks(2048)
+        self.refs.chunks(RECORDS_IN_PIECE)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> {

@@ -108,9 +108,27 @@ impl SymbolTable {
     /// Every name with this hash, in byte order. Two are possible, though very rare.
     #[inline]
     pub fn names(&self, md5: u64) -> impl Iterator<Item = &[u8]> {
+        self.entries_of(md5).map(|entry| entry.name(&self.chunks))
+    }
+
+    /// [`name`](Self::name), for hashes that mostly come in the order in which the names were added,
+    /// as a raw profile's records do. It looks first at the name after the last that it found.
+    pub(crate) fn in_order<'a>(&'a self) -> impl FnMut(u64) -> Option<&'a [u8]> {
+        let mut last: Option<Entry> = None;
+        move |md5| {
+            let next = last.map(|last| Entry { md5, index: last.index.wrapping_add(1), ..last });
+            last = next
+                .filter(|next| next.is_in(&self.chunks))
+                .or_else(|| self.entries_of(md5).next().copied());
+            last.map(|entry| entry.name(&self.chunks))
+        }
+    }
+
+    #[inline]
+    fn entries_of(&self, md5: u64) -> impl Iterator<Item = &Entry> {
         let near = self.entries.near(md5);
         let from = &near[near.partition_point(|entry| entry.md5 < md5)..];
-        from.iter().take_while(move |entry| entry.md5 == md5).map(|entry| entry.name(&self.chunks))
+        from.iter().take_while(move |entry| entry.md5 == md5)
     }
 
     /// Each hash with its name, in ascending order of hash.
@@ -136,6 +154,11 @@ impl SymbolTable {
 }
 
 impl Entry {
+    #[inline]
+    fn is_in(&self, chunks: &[Arc<NameChunk>]) -> bool {
+        chunks[self.chunk as usize].hashes().get(self.index as usize) == Some(&self.md5)
+    }
+
     #[inline]
     fn name<'a>(&self, chunks: &'a [Arc<NameChunk>]) -> &'a [u8] {
         chunks[self.chunk as usize].name(self.index as usize)

@@ -21,5 +21,6 @@ mod properties;
 mod readme;
 mod recorder;
 mod saved_text;
+mod shards;
 mod symbols;
 mod versions;

@@ -58,6 +58,7 @@ impl Shard {
     /// Makes room for `rows` and `counters` in all.
     pub fn expect(&mut self, rows: usize, counters: usize) {
         self.index.reserve(rows.saturating_sub(self.index.len()), |entry| widen(entry.hash));
+        self.states.reserve(rows.saturating_sub(self.states.len()));
         self.store.expect(rows, counters);
     }
 

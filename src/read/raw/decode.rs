@@ -100,6 +100,7 @@ fn records(
     values: &ModuleValues<'_>,
     shared: SharedCounters,
 ) -> Result<RecordStore> {
+    let names = layout.names(0..layout.slots.len(), names, module)?;
     let mut sites = values.sites().peekable();
     for (index, slot) in layout.slots.iter().enumerate() {
         let mut extras = Extras {
@@ -113,12 +114,7 @@ fn records(
             extras.sites.of(site.kind)[site.index] = pairs.to_vec();
         }
         if shared.keeps(slot) {
-            let row = store.push(
-                layout.name(index, names, module)?,
-                slot.md5,
-                slot.hash,
-                module.counts(slot),
-            );
+            let row = store.push(names[index], slot.md5, slot.hash, module.counts(slot));
             store.set_extras(row, extras);
         }
     }

@@ -1,5 +1,7 @@
 //! What every run of one binary shares: which counters belong to which function.
 
+use std::ops::Range;
+
 use super::values::Targets;
 use super::{Module, Probes};
 use crate::error::{Error, Result};
@@ -57,23 +59,23 @@ impl Layout {
         Ok(Self { slots, with_values, targets })
     }
 
-    /// The name of slot `index`. Records and names are matched by MD5 alone.
-    #[inline]
-    pub fn name<'n>(
+    /// The name of each of some slots. Records and names are matched by MD5 alone.
+    pub fn names<'n>(
         &self,
-        index: usize,
+        slots: Range<usize>,
         names: &'n SymbolTable,
         module: &Module<'_>,
-    ) -> Result<&'n [u8]> {
-        let md5 = self.slots[index].md5;
-        names.name(md5).ok_or_else(|| {
-            Error::malformed(
-                "name hash",
-                format_args!("{md5:#018x}"),
-                "the MD5 of a name in the names section",
-            )
-            .at(module.record_offset(index))
-        })
+    ) -> Result<Vec<&'n [u8]>> {
+        let mut find = names.in_order();
+        let name = |index: usize| {
+            let md5 = self.slots[index].md5;
+            find(md5).ok_or_else(|| {
+                let expected = "the MD5 of a name in the names section";
+                Error::malformed("name hash", format_args!("{md5:#018x}"), expected)
+                    .at(module.record_offset(index))
+            })
+        };
+        slots.map(name).collect()
     }
 
     /// When each function first ran, as (timestamp, MD5). Empty unless the module is temporal.

@@ -1,0 +1,89 @@
+//! Indexed shards of one job, whose names and shapes a merge recognises from the earlier ones.
+
+use profdb::{FailureMode, Input, MergeOptions, Merger, ValueKind, name_hash};
+
+use crate::support::model::{self, MAX_COUNT, Plain};
+use crate::support::{
+    Random, bytes_of, merge, merge_with, options, records_in, records_of, synthetic,
+};
+
+fn indexed(records: &[Plain], sparse: bool) -> Vec<u8> {
+    let options = options(|options| options.sparse = sparse);
+    bytes_of(&merge_with(options, &[model::text(":ir", records)]).unwrap())
+}
+
+/// One by one, so that each meets all that the earlier ones left behind.
+fn merge_in_turn(options: MergeOptions, shards: &[Vec<u8>]) -> profdb::Merged {
+    let mut merger = Merger::new(options);
+    shards.iter().for_each(|shard| merger.add(Input::bytes("shard", shard)).unwrap());
+    merger.finish().unwrap()
+}
+
+fn program(functions: usize) -> Vec<Plain> {
+    let mut records = synthetic::program(functions, &mut Random(1));
+    for record in records.iter_mut().step_by(3) {
+        record.sites[ValueKind::MemOpSize as usize] = vec![Vec::new(); 2];
+    }
+    records
+}
+
+#[test]
+fn whole_and_sparse_shards_equal_the_plain_model() {
+    let mut random = Random(2);
+    let mut shard = |number: usize| {
+        let mut records = program(5000);
+        synthetic::run(&mut records, &mut random);
+        // Values are all that some of these have.
+        for record in records.iter_mut().step_by(3).filter(|_| random.below(20) == 0) {
+            record.sites[ValueKind::MemOpSize as usize][1].push((number as u64 % 2, 7));
+        }
+        indexed(&records, number % 3 == 2)
+    };
+    let shards = Vec::from_iter((0..7).map(&mut shard));
+    let all = shards.iter().flat_map(|shard| records_in(shard));
+    let expected = model::merge(all.map(|record| (record, 1)));
+    assert_eq!(records_of(&merge_in_turn(MergeOptions::default(), &shards)), expected);
+    assert_eq!(records_of(&merge(&shards)), expected);
+}
+
+#[test]
+fn an_idle_record_still_brings_a_lone_count_down_to_the_ceiling() {
+    let shard = |count| indexed(&[Plain::new("f", 1, &[0, count])], false);
+    for counts in [&[u64::MAX, 0][..], &[0, u64::MAX], &[0, 0, u64::MAX, 0]] {
+        let shards = Vec::from_iter(counts.iter().copied().map(shard));
+        let merged = merge_in_turn(MergeOptions::default(), &shards);
+        assert_eq!(records_of(&merged), [Plain::new("f", 1, &[0, MAX_COUNT])], "{counts:?}");
+        assert_eq!(merged.report().conflicts.len(), 1, "{counts:?}");
+    }
+}
+
+#[test]
+fn a_known_name_does_not_vouch_for_a_damaged_one() {
+    for count in [0, 5] {
+        let sound = indexed(&[Plain::new("function", 1, &[count])], false);
+        for field in [&b"function"[..], &name_hash("function").to_le_bytes()] {
+            let start = sound.windows(field.len()).position(|bytes| bytes == field).unwrap();
+            for at in start..start + field.len() {
+                let mut damaged = sound.clone();
+                damaged[at] ^= 1;
+                let lenient = options(|options| options.failure_mode = FailureMode::All);
+                let merged = merge_in_turn(lenient, &[sound.clone(), damaged]);
+                assert_eq!(merged.report().skipped.len(), 1, "byte {at}");
+                assert_eq!(bytes_of(&merged), sound, "byte {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_name_that_is_both_old_and_new_is_renamed_once_in_every_shard() {
+    let idle = [Plain::new("x", 1, &[0]), Plain::new("y", 1, &[0])];
+    let busy = [Plain::new("a", 1, &[1]), Plain::new("b", 1, &[10])];
+    for others in [&idle[..], &[]] {
+        let shards = vec![indexed(&[&busy, others].concat(), false); 3];
+        let renames = [("a", "b"), ("b", "c")].map(|(old, new)| (old.into(), new.into()));
+        let merged = merge_in_turn(options(|options| options.renames = renames.into()), &shards);
+        let expected = [Plain::new("b", 1, &[3]), Plain::new("c", 1, &[30])];
+        assert_eq!(records_of(&merged), [&expected, others].concat());
+    }
+}
