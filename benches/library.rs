@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use profdb::{IndexedProfile, Lookup, Merger, ValueKind, ValueRecorder};
+use profdb::{Function, IndexedProfile, Lookup, Merger, ValueKind, ValueRecorder};
 use rayon::prelude::*;
 use support::raw::Raw;
 use support::shell::Shell;
@@ -52,126 +52,113 @@ fn make(scratch: &Shell, functions: usize) -> PathBuf {
     path
 }
 
-fn time_profile(path: &Path, baseline: Option<&str>) {
-    let theirs = baseline.map(|program| Command::new(program).arg(path).output().unwrap().stdout);
-    let theirs: Option<serde_json::Value> =
-        theirs.map(|json| serde_json::from_slice(&json).unwrap());
-    let their = |keys: &[&str]| {
-        theirs.as_ref().map(|times| keys.iter().map(|&key| times[key].as_f64().unwrap()).sum())
-    };
+/// One record, as a caller would know it.
+#[derive(Clone)]
+struct Key {
+    name: Vec<u8>,
+    hash: u64,
+    md5: u64,
+}
 
+/// The other reader's times, if there is one.
+struct Baseline(Option<serde_json::Value>);
+
+impl Baseline {
+    fn run(program: Option<&str>, profile: &Path) -> Self {
+        let output = program.map(|program| Command::new(program).arg(profile).output().unwrap());
+        Self(output.map(|output| serde_json::from_slice(&output.stdout).unwrap()))
+    }
+
+    fn total(&self, keys: &[&str]) -> Option<f64> {
+        self.0.as_ref().map(|times| keys.iter().map(|&key| times[key].as_f64().unwrap()).sum())
+    }
+}
+
+fn time_profile(path: &Path, baseline: Option<&str>) {
+    let baseline = Baseline::run(baseline, path);
     let profile = IndexedProfile::open(path).unwrap();
-    let all = Vec::from_iter(
-        profile
-            .records()
-            .map(Result::unwrap)
-            .map(|record| (record.name().to_vec(), record.hash(), record.md5())),
-    );
+    let all = Vec::from_iter(profile.records().map(Result::unwrap).map(|record| Key {
+        name: record.name().to_vec(),
+        hash: record.hash(),
+        md5: record.md5(),
+    }));
     let mut random = Random(3);
     let keys = Vec::from_iter((0..LOOKUPS).map(|_| &all[random.below(all.len())]));
-    let (hits, misses) = (
-        Vec::from_iter(keys.iter().map(|key| key.2)),
-        Vec::from_iter((0..LOOKUPS).map(|_| random.next())),
-    );
-    println!(
-        "\n{}: {} names\n{:34}{:>14}{:>14}{:>9}",
-        path.display(),
-        profile.name_count(),
-        "",
-        "profdb ns",
-        "baseline ns",
-        "ratio"
-    );
+    let hits = Vec::from_iter(keys.iter().map(|key| key.md5));
+    let misses = Vec::from_iter((0..LOOKUPS).map(|_| random.next()));
 
-    let first_count =
-        |function: Option<profdb::Function<'_>>| function?.records().next()?.counters().get(0);
-    let (mut fresh_keys, mut open) = (hits.iter(), Vec::new());
-    let first = median(101, || {
-        black_box(first_count(
-            open.push_mut(IndexedProfile::open(path).unwrap())
-                .by_md5(*fresh_keys.next().unwrap())
-                .unwrap(),
-        ))
+    println!("\n{}: {} names", path.display(), profile.name_count());
+    println!("{:34}{:>14}{:>14}{:>9}", "", "profdb ns", "baseline ns", "ratio");
+    time_opening(path, &hits, baseline.total(&["open_ns", "first_by_md5_ns"]));
+    time_by_md5(&profile, "hit", &hits, baseline.total(&["by_md5_ns"]));
+    time_by_md5(&profile, "miss", &misses, None);
+    time_by_name(&profile, &keys, baseline.total(&["by_name_ns"]));
+    time_whole(&profile, path, all.len(), &hits);
+}
+
+fn time_opening(path: &Path, keys: &[u64], theirs: Option<f64>) {
+    let mut keys = keys.iter();
+    let mut still_open = Vec::new();
+    let time = median(101, || {
+        let profile = still_open.push_mut(IndexedProfile::open(path).unwrap());
+        first_count(profile.by_md5(*keys.next().unwrap()))
     });
-    row("open and first answer by MD5", first, their(&["open_ns", "first_by_md5_ns"]));
+    row("open and first answer by MD5", time, theirs);
+}
 
-    let each = |work: &dyn Fn() -> usize| median(3, work) / LOOKUPS as f64;
-    for (label, keys, theirs) in [("hit", &hits, their(&["by_md5_ns"])), ("miss", &misses, None)] {
-        row(
-            &format!("by MD5, {label}"),
-            each(&|| {
-                keys.iter()
-                    .filter_map(|&md5| black_box(first_count(profile.by_md5(md5).unwrap())))
-                    .count()
-            }),
-            theirs,
-        );
-        row(
-            &format!("by MD5 in batches, {label}"),
-            each(&|| {
-                profile
-                    .by_md5_batch(keys)
-                    .filter_map(|found| black_box(first_count(found.unwrap())))
-                    .count()
-            }),
-            theirs,
-        );
-    }
-    let by_name = |skipped: usize| {
-        let is_found = |(name, hash, _): &&&(Vec<u8>, u64, u64)| matches!(profile.by_name_and_hash(&name[skipped..], *hash).unwrap(), Lookup::Found(record) if black_box(record.counters().get(0)).is_some());
-        each(&|| keys.iter().filter(is_found).count())
+fn time_by_md5(profile: &IndexedProfile<'_>, label: &str, keys: &[u64], theirs: Option<f64>) {
+    let singly = per_key(|| keys.iter().filter_map(|&md5| first_count(profile.by_md5(md5))));
+    row(&format!("by MD5, {label}"), singly, theirs);
+    let in_batches = per_key(|| profile.by_md5_batch(keys).filter_map(first_count));
+    row(&format!("by MD5 in batches, {label}"), in_batches, theirs);
+}
+
+fn time_by_name(profile: &IndexedProfile<'_>, keys: &[&Key], theirs: Option<f64>) {
+    let singly = |keys: &[&Key], cut: usize| {
+        let look_up = |key: &&Key| match profile.by_name_and_hash(&key.name[cut..], key.hash) {
+            Ok(Lookup::Found(record)) => record.counters().get(0),
+            Ok(_) => None,
+            Err(error) => panic!("{error}"),
+        };
+        per_key(|| keys.iter().filter_map(look_up))
     };
-    row("by name and hash, hit", by_name(0), their(&["by_name_ns"]));
-    row("by name and hash, miss", by_name(1), None);
-    let names = Vec::from_iter(keys.iter().map(|key| &key.0));
-    let in_batches = || {
-        profile
-            .by_name_batch(&names)
-            .filter_map(|found| black_box(first_count(found.unwrap())))
-            .count()
-    };
-    row("by name in batches, hit", each(&in_batches), their(&["by_name_ns"]));
+    row("by name and hash, hit", singly(keys, 0), theirs);
+    row("by name and hash, miss", singly(keys, 1), None);
     // Above, as in the baseline, fetching the name itself takes two cache misses.
     let at_hand = Vec::from_iter(keys.iter().map(|&key| key.clone()));
-    let found = || {
-        at_hand
-            .iter()
-            .filter(|(name, hash, _)| {
-                matches!(profile.by_name_and_hash(name, *hash).unwrap(), Lookup::Found(_))
-            })
-            .count()
-    };
-    row("by name, the names read in order", each(&found), their(&["by_name_ns"]));
-    row(
-        "only hashing the names",
-        each(&|| keys.iter().filter(|key| black_box(profdb::name_hash(&key.0)) != 0).count()),
-        their(&["by_name_ns"]),
-    );
+    row("by name, the names read in order", singly(&Vec::from_iter(&at_hand), 0), theirs);
 
-    let for_each_record = |time: f64| time / all.len() as f64;
-    row("iterate, a record", for_each_record(median(3, || profile.records().count())), None);
-    row(
-        "iterate in parallel, a record",
-        for_each_record(median(3, || profile.par_records().count())),
-        None,
-    );
-    row(
-        "build a symbol table, a name",
-        for_each_record(median(3, || profile.symbols().unwrap())),
-        None,
-    );
+    let names = Vec::from_iter(keys.iter().map(|key| &key.name));
+    let in_batches = per_key(|| profile.by_name_batch(&names).filter_map(first_count));
+    row("by name in batches, hit", in_batches, theirs);
+    row("only hashing the names", per_key(|| names.iter().map(profdb::name_hash)), theirs);
+}
+
+fn time_whole(profile: &IndexedProfile<'_>, path: &Path, records: usize, keys: &[u64]) {
+    let per_record = |label, time: f64| row(label, time / records as f64, None);
+    per_record("iterate, a record", median(3, || profile.records().count()));
+    per_record("iterate in parallel, a record", median(3, || profile.par_records().count()));
+    per_record("build a symbol table, a name", median(3, || profile.symbols().unwrap()));
     let symbols = profile.symbols().unwrap();
-    row(
-        "symbol table, hit",
-        each(&|| hits.iter().filter_map(|&md5| black_box(symbols.name(md5))).count()),
-        None,
-    );
+    let length = |&md5: &u64| symbols.name(md5).map(|name| name.len() as u64);
+    row("symbol table, hit", per_key(|| keys.iter().filter_map(length)), None);
+
     let merge_twice = || {
         let mut merger = Merger::default();
         merger.add_all([path, path]).unwrap();
         merger.finish().unwrap().indexed(None).unwrap().write_to(std::io::sink()).unwrap();
     };
-    row("merge with itself, a record", for_each_record(median(3, merge_twice)), None);
+    per_record("merge with itself, a record", median(3, merge_twice));
+}
+
+#[inline(always)]
+fn first_count(found: profdb::Result<Option<Function<'_>>>) -> Option<u64> {
+    found.unwrap()?.records().next()?.counters().get(0)
+}
+
+/// As the baseline does, this adds the answers up so that each is needed.
+fn per_key<I: Iterator<Item = u64>>(answers: impl Fn() -> I) -> f64 {
+    median(3, || answers().fold(0, u64::wrapping_add)) / LOOKUPS as f64
 }
 
 fn nanoseconds<T>(work: impl FnOnce() -> T) -> f64 {

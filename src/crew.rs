@@ -4,6 +4,10 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 
+/// For fewer pieces of a profile, waking threads and giving them memory costs more than they save.
+pub(crate) const LEAST_SHARED_PIECES: usize = 12;
+const LEAST_SORTED_IN_PARALLEL: usize = 1 << 14;
+
 /// Who does the work on one input.
 ///
 /// A thread that waits for rayon runs other queued jobs meanwhile. If one of those needed a lock
@@ -67,7 +71,7 @@ impl Crew {
             state.and_then(|mut state| add(&mut state, item).map(|()| state))
         };
         let start = || Ok(S::default());
-        match self.if_at_least(items.len(), 12) {
+        match self.if_at_least(items.len(), LEAST_SHARED_PIECES) {
             Self::Alone => items.into_iter().fold(start(), add),
             Self::Team => {
                 items.into_par_iter().fold(start, add).reduce(start, |a, b| Ok(join(a?, b?)))
@@ -77,11 +81,19 @@ impl Crew {
 
     /// Sorts `items`; equal keys come out in any order.
     pub fn sort_by_key<T: Send, K: Ord>(self, items: &mut [T], key: impl Fn(&T) -> K + Sync) {
-        match self.if_at_least(items.len(), 1 << 14) {
+        match self.if_at_least(items.len(), LEAST_SORTED_IN_PARALLEL) {
             Self::Alone => items.sort_unstable_by_key(key),
             Self::Team => items.par_sort_unstable_by_key(key),
         }
     }
+}
+
+/// Cuts `items` into consecutive parts, for different threads to fill.
+pub(crate) fn split_by_lengths<T>(
+    mut items: &mut [T],
+    lengths: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = &mut [T]> {
+    lengths.map_while(move |length| items.split_off_mut(..length))
 }
 
 /// Locks `mutex`. Poison needs no handling: rayon carries the panic that caused it to the caller.

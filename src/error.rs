@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::format::Format;
+use crate::model::Format;
 use crate::printable::Printable;
 
 /// The result of every fallible call in this crate.

@@ -105,14 +105,14 @@ pub use contextual::{ContextNode, ContextualProfile, Flattening, Placement};
 #[cfg(feature = "correlate")]
 pub use correlate::{Correlation, Correlator, DebugInfo, DebugProbe, executable_symbols};
 pub use error::{Error, ErrorKind, Position, Result};
-pub use format::{Format, decode_text};
+pub use format::decode_text;
 pub use merge::{
     Conflict, ConflictKind, FailureMode, IndexedOutput, Input, MergeOptions, Merged, Merger,
     Progress, Report, Skipped, verify,
 };
 pub use model::{
-    Bitmap, Counters, Cutoff, Kind, Pseudo, Record, Sites, Summary, SummaryBuilder, Trace, Traces,
-    ValueCount, ValueKind, name_hash,
+    Bitmap, Counters, Cutoff, Format, Kind, Pseudo, Record, Sites, Summary, SummaryBuilder, Trace,
+    Traces, ValueCount, ValueKind, name_hash,
 };
 pub use printable::{Hex, Printable};
 pub use query::{

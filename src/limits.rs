@@ -3,7 +3,7 @@
 //! Each lies well above what compilers produce. They keep the memory and time spent on a file in
 //! proportion to its size, whatever it claims about itself.
 
-/// The longest line of a text profile, in bytes.
+/// The longest line of a text profile or a list of keys, in bytes.
 pub const LINE_BYTES: u64 = 16 << 20;
 
 /// The most names in one bucket of an indexed profile, whose count has 16 bits.

@@ -48,7 +48,8 @@ impl fmt::Display for Warning {
             Self::NoValueData(path) => about(
                 f,
                 path,
-                "no value data, as in continuous mode (%c) or a file cut short; its counters are merged",
+                "no value data, as in continuous mode (%c) or a file cut short; \
+                 its counters are merged",
             ),
             Self::EmptyDirectory(path) => about(f, path, "the directory has no files"),
             Self::BrokenLink(path) => about(f, path, "the link leads nowhere, and is ignored"),

@@ -22,7 +22,8 @@ pub fn run() {
     };
 
     let script = format!(
-        "mkdir in; export LLVM_PROFILE_FILE=in/%p.profraw; exec profdb collect -o out --dir in -- sh -c '{RUNS}; touch ended'"
+        "mkdir in; export LLVM_PROFILE_FILE=in/%p.profraw
+         exec profdb collect -o out --dir in -- sh -c '{RUNS}; touch ended'"
     );
     let (start, mut collector, mut fullest) =
         (Instant::now(), shell.command(&script).spawn().unwrap(), 0);

@@ -2,8 +2,9 @@
 //!
 //!     cargo bench --bench commands -- [GROUP]...
 //!
-//! The groups are `width`, `queries`, `contextual`, `growth`, `threads` and `collect`; the default is all.
-//! Needs GNU time, Clang and LLVM 22, and 12 GB of free memory. The row with a cold cache needs root.
+//! The groups are `width`, `queries`, `contextual`, `growth`, `threads` and `collect`, and the
+//! default is all. Needs GNU time, Clang and LLVM 22, 12 GB of disk and as much free memory. The
+//! row with a cold cache needs root.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;

@@ -56,7 +56,8 @@ pub fn contextual() {
         let shell = Shell::new();
         shell.write("flow.yaml", synthetic::context_tree(nodes, &mut Random(1)));
         shell.ok("profdb merge flow.yaml -o tree; profdb merge --text tree -o tree.yaml
-                  mkdir 10 100; for count in 10 100; do for copy in $(seq $count); do ln tree $count/$copy; done; done");
+             mkdir 10 100
+             for n in 10 100; do for copy in $(seq $n); do ln tree $n/$copy; done; done");
         for (label, ours, theirs) in [
             (
                 "to YAML",

@@ -24,8 +24,8 @@ pub fn run() {
             ["profdb", LLVM].map(|tool| measure(&plain, drop_caches, &format!("{tool} {MERGE}")));
         row("  with a cold page cache", ours, Some(theirs));
     }
-    plain.ok("for file in in/*1.profraw in/*2.profraw in/*3.profraw; do profdb merge $file -o $file; done
-              for file in in/*4.profraw in/*5.profraw in/*6.profraw; do profdb merge --text $file -o $file; done");
+    plain.ok("for file in in/*[123].profraw; do profdb merge $file -o $file; done
+              for file in in/*[456].profraw; do profdb merge --text $file -o $file; done");
     race(&plain, "  raw, indexed and text mixed", MERGE);
 
     race(

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use profdb::{Counters, Hex, Profile, Record, ValueCount, ValueKind};
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use super::{Result, names};
 
@@ -90,6 +91,16 @@ impl<'a> Name<'a> {
             should_demangle.then(|| String::from_utf8_lossy(&names::demangle(bytes)).into_owned());
         Self { name, name_hex, demangled }
     }
+}
+
+/// A function of a contextual profile, whose name may be unknown.
+pub fn guid_object(guid: u64, name: Option<&[u8]>, should_demangle: bool) -> serde_json::Value {
+    let mut object = match name {
+        Some(name) => json!(Name::new(name, should_demangle)),
+        None => json!({ "name": null }),
+    };
+    object["md5"] = json!(Hash(guid));
+    object
 }
 
 #[derive(Serialize)]

@@ -71,7 +71,7 @@ pub fn regex(pattern: &str) -> Result<Regex> {
 /// The names for the GUIDs of a contextual profile.
 pub struct GuidNames {
     table: SymbolTable,
-    should_demangle: bool,
+    pub should_demangle: bool,
 }
 
 impl GuidNames {

@@ -20,10 +20,10 @@ pub use node::{ContextNode, Placement};
 pub(crate) use forest::{Forest, Node, NodeId};
 
 use crate::error::{Error, Result};
-use crate::format::Format;
 use crate::format::contextual::VERSION;
 use crate::grouped::Grouped;
 use crate::limits;
+use crate::model::Format;
 use crate::read::Source;
 
 /// A contextual profile (`.ctxprofdata`) in memory.

@@ -115,7 +115,7 @@ impl Reader<'_> {
     fn block_header(&mut self) -> Result<(u64, usize)> {
         let id = self.bits.variable::<8>()?;
         let width = self.bits.variable::<4>()?;
-        if width != item::WIDTH.into() {
+        if width != u64::from(item::WIDTH) {
             return Err(Error::malformed("width of a block's items", width, item::WIDTH));
         }
         self.bits.align()?;

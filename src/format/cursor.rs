@@ -126,6 +126,10 @@ impl<'a> Cursor<'a> {
         Ok(self.view::<Word>(field)?.get())
     }
 
+    pub fn words<const N: usize>(&mut self, field: &'static str) -> Result<[u64; N]> {
+        Ok(self.view::<[Word; N]>(field)?.map(Word::get))
+    }
+
     /// A number `N` bytes wide.
     #[inline]
     pub fn number<const N: usize>(&mut self, endian: Endian, field: &'static str) -> Result<u64> {

@@ -1,34 +1,12 @@
 //! Telling formats apart by their content.
 
-use std::fmt;
 use std::io::Read;
 
 use bstr::ByteSlice;
 
 use super::{contextual, indexed, lprf, raw, text};
 use crate::error::{Error, ErrorKind, Result};
-
-/// A file format that profdb recognises.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// What an instrumented process writes: `.profraw`.
-    Raw,
-    /// What compilers and `llvm-cov` read: `.profdata`.
-    Indexed,
-    /// The text form: `.proftext`.
-    Text,
-    /// The indexed format of March 2014.
-    Lprf,
-    /// Call trees of counters, as a bitstream: `.ctxprofdata`.
-    Contextual,
-    /// The same as YAML.
-    ContextualYaml,
-    /// A sample profile, binary or text. It is recognised only to be refused by name.
-    Sample,
-    /// A raw MemProf file. Likewise.
-    RawMemProf,
-}
+use crate::model::Format;
 
 /// Why a contextual profile is refused where records are wanted.
 pub(crate) const NO_RECORDS: &str = "it has call trees, not function records";
@@ -42,23 +20,14 @@ const TEXT_WINDOW: u64 = 64 << 10;
 impl Format {
     /// The format of a file, from its first bytes. File names play no part.
     pub fn detect(bytes: &[u8]) -> Result<Self> {
-        let is_sample = || {
-            let magic = leb128::read::unsigned(&mut &bytes[..]);
-            magic.is_ok_and(|magic| magic.to_be_bytes().starts_with(b"SPROF42"))
-        };
         Ok(match bytes {
             [] => return Err(ErrorKind::Empty.into()),
             _ if raw::Target::of_magic(bytes).is_some() => Self::Raw,
             _ if bytes.starts_with(&indexed::MAGIC) => Self::Indexed,
-            _ if bytes.starts_with(&lprf::MAGIC) && bytes[4..].iter().take(4).any(|&b| b == 0) => {
-                Self::Lprf
-            }
+            _ if starts_binary(bytes, &lprf::MAGIC) => Self::Lprf,
             _ if bytes.starts_with(RAW_MEMPROF_MAGIC) => Self::RawMemProf,
-            _ if is_sample() => Self::Sample,
-            // A bitstream's first block header holds zeros, which tells it from a function's name.
-            _ if bytes.starts_with(contextual::MAGIC) && bytes.get(6) == Some(&0) => {
-                Self::Contextual
-            }
+            _ if is_binary_sample(bytes) => Self::Sample,
+            _ if starts_binary(bytes, contextual::MAGIC) => Self::Contextual,
             _ if bytes.starts_with(CONTEXTUAL_LLVM_19) => Self::Contextual,
             _ => return Self::detect_text(bytes),
         })
@@ -75,7 +44,8 @@ impl Format {
         }
 
         let mut lines = text::Lines::new(&window);
-        let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+        let first = lines.next().unwrap_or_default();
+        let second = lines.next().unwrap_or_default();
         if text::parse_prefixed(second).is_some() {
             return Ok(Self::Text);
         }
@@ -91,11 +61,6 @@ impl Format {
         })
     }
 
-    /// Whether this is either form of a contextual profile.
-    pub fn is_contextual(self) -> bool {
-        matches!(self, Self::Contextual | Self::ContextualYaml)
-    }
-
     /// The error for meeting this format where another was wanted.
     pub(crate) fn refuse(self, remedy: &'static str) -> Error {
         let remedy = match self {
@@ -107,16 +72,12 @@ impl Format {
     }
 }
 
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Raw => "a raw profile",
-            Self::Indexed => "an indexed profile",
-            Self::Text => "a text profile",
-            Self::Lprf => "an LPRF profile",
-            Self::Contextual | Self::ContextualYaml => "a contextual profile",
-            Self::Sample => "a sample profile",
-            Self::RawMemProf => "a raw MemProf profile",
-        })
-    }
+/// A text profile can start with the same letters, but the word after them has no zero byte.
+fn starts_binary(bytes: &[u8], magic: &[u8]) -> bool {
+    bytes.strip_prefix(magic).is_some_and(|rest| rest.iter().take(4).any(|&byte| byte == 0))
+}
+
+fn is_binary_sample(mut bytes: &[u8]) -> bool {
+    leb128::read::unsigned(&mut bytes)
+        .is_ok_and(|magic| magic.to_be_bytes().starts_with(b"SPROF42"))
 }

@@ -11,7 +11,6 @@ pub(crate) mod release;
 pub(crate) mod text;
 pub(crate) mod value_block;
 
-pub use detect::Format;
 pub use text::decode_text;
 
 pub(crate) use cursor::{Cursor, Endian};

@@ -5,13 +5,15 @@
 //! ```
 
 use std::cell::RefCell;
+use std::iter::zip;
+use std::mem::replace;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use zlib_rs::{Inflate, InflateFlush, Status};
 
 use super::Cursor;
-use crate::crew::Crew;
+use crate::crew::{Crew, split_by_lengths};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::name_hashes;
@@ -65,13 +67,9 @@ pub(crate) fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> 
     let crew = crew.if_at_least(chunks.iter().map(|chunk| chunk.body.len()).sum(), 32 << 10);
     let room = |chunk: &StoredChunk<'_>| chunk.plain_length() + 1;
     let mut text = vec![0; chunks.iter().map(room).sum()];
-    let (mut rest, mut start) = (&mut text[..], 0);
-    let places = chunks.iter().map_while(|chunk| {
-        let (place, place_start) = (rest.split_off_mut(..room(chunk))?, start);
-        start += place.len();
-        Some((chunk, place, place_start))
-    });
-    let parts = crew.try_map(places, |(chunk, place, start)| {
+    let starts = chunks.iter().scan(0, |start, chunk| Some(replace(start, *start + room(chunk))));
+    let places = split_by_lengths(&mut text, chunks.iter().map(room));
+    let parts = crew.try_map(zip(chunks, zip(places, starts)), |(chunk, (place, start))| {
         chunk.decode_into(place, start).map_err(|error| error.at(chunk.offset))
     })?;
     let (ends, hashes): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
@@ -101,11 +99,8 @@ impl StoredChunk<'_> {
         }
 
         let count = memchr::memchr_iter(SEPARATOR, place).count();
-        Error::check_limit(
-            "names in one chunk",
-            count as u64,
-            limits::names_in_chunk(self.body.len() as u64),
-        )?;
+        let limit = limits::names_in_chunk(self.body.len() as u64);
+        Error::check_limit("names in one chunk", count as u64, limit)?;
         let mut ends = Vec::with_capacity(count);
         ends.extend(memchr::memchr_iter(SEPARATOR, place));
         let names = (0..count).map(|index| name(place, &ends, index));

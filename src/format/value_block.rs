@@ -45,12 +45,8 @@ pub(crate) fn read_groups<'a>(
     }
     if !groups.is_empty() {
         let used = size - groups.rest().len() as u64;
-        return Err(cursor.reject(
-            size as usize,
-            "value block size",
-            size,
-            format_args!("the {used} that its sites fill"),
-        ));
+        let expected = format_args!("the {used} that its sites fill");
+        return Err(cursor.reject(size as usize, "value block size", size, expected));
     }
     Ok(bytes)
 }

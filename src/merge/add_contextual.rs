@@ -52,6 +52,7 @@ impl Merger {
 }
 
 impl ContextSums {
+    #[cfg(feature = "collect")]
     pub fn copy(&self) -> Self {
         Self(self.0.each_ref().map(|sum| Mutex::new(lock(sum).clone())))
     }

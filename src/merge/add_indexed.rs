@@ -15,8 +15,7 @@ use super::tally::Contribution;
 use super::{Merger, Opened, rules};
 use crate::crew::lock;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Format;
-use crate::model::{Kind, Record};
+use crate::model::{Format, Kind, Record};
 use crate::read::indexed::{Reached, Stretch};
 use crate::read::{IndexedProfile, Source};
 

@@ -13,7 +13,9 @@ use crate::crew::{Crew, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Cursor;
 use crate::format::names::{self, NameChunk, StoredChunk};
-use crate::read::raw::{self, Layout, Module, ModuleValues, Probes, SharedCounters};
+use crate::model::RecordRef;
+use crate::read::Decoded;
+use crate::read::raw::{self, DecodedRaw, Layout, Module, ModuleValues, Probes, SharedCounters};
 use crate::symbols::SymbolTable;
 use crate::warning::Warning;
 
@@ -48,7 +50,9 @@ enum Resolved {
 impl Merger {
     /// Checks every module of a file, and only then adds them. `None` if the team is needed.
     pub(super) fn add_raw(&self, input: &Opened<'_>) -> Result<Option<Contribution>> {
-        let (mut checked, mut contribution) = (Vec::new(), Contribution::default());
+        let mut checked = Vec::new();
+        let mut contribution = Contribution::default();
+        let metadata = &mut contribution.metadata;
         let mut cursor = Cursor::new(input.bytes);
         while let Some(module) = Module::parse(cursor)? {
             let sum = match self.resolve(&module, input)? {
@@ -57,10 +61,7 @@ impl Merger {
                 _ => return self.add_raw_by_record(input).map(Some),
             };
             let values = ModuleValues::read(&module, &sum.layout)?;
-            contribution
-                .metadata
-                .binary_ids
-                .extend(module.binary_ids()?.into_iter().map(<[u8]>::to_vec));
+            metadata.binary_ids.extend(module.binary_ids()?.into_iter().map(<[u8]>::to_vec));
             cursor = values.rest.clone();
             checked.push((module, sum, values));
         }
@@ -71,14 +72,11 @@ impl Merger {
                 sum.add(module, values, input);
             }
             timestamps.extend(sum.layout.timestamps(module));
-            contribution.origins.push(Origin::of_raw(
-                module,
-                !sum.layout.slots.is_empty(),
-                sum.has_bitmaps,
-            ));
-            contribution.metadata.vtable_names.append(&mut lock(&sum.vtable_names));
+            metadata.vtable_names.append(&mut lock(&sum.vtable_names));
+            let has_records = !sum.layout.slots.is_empty();
+            contribution.origins.push(Origin::of_raw(module, has_records, sum.has_bitmaps));
         }
-        contribution.metadata.traces = raw::trace_of(timestamps, input.weight);
+        metadata.traces = raw::trace_of(timestamps, input.weight);
         if checked.iter().any(|(.., values)| values.are_missing) {
             contribution.warnings.push(Warning::NoValueData(input.name.clone()));
         }
@@ -103,7 +101,8 @@ impl Merger {
         let Some(sum) = self.new_sum(module, probes.as_deref(), input)? else {
             return Ok(Resolved::Irregular);
         };
-        let (bytes, sum) = (sum.bytes(), Arc::new(sum));
+        let bytes = sum.bytes();
+        let sum = Arc::new(sum);
         let evicted = lock(&self.layouts.sums).insert(key, sum.clone(), bytes, self.cache_budget());
         evicted.into_iter().for_each(|sum| sum.fold(input.crew));
         Ok(Resolved::Summable(sum))
@@ -144,10 +143,8 @@ impl Merger {
     }
 
     fn name_chunk(&self, stored: StoredChunk<'_>, budget: usize) -> Result<Arc<NameChunk>> {
-        let key = xxh3_128_with_seed(
-            stored.body,
-            stored.inflated_length.map_or(u64::MAX, |length| length as u64),
-        );
+        let seed = stored.inflated_length.map_or(u64::MAX, |length| length as u64);
+        let key = xxh3_128_with_seed(stored.body, seed);
         if let Some(known) = lock(&self.layouts.chunks).get(key) {
             return Ok(known);
         }
@@ -159,45 +156,38 @@ impl Merger {
 
     /// The slow path: for a wild counter, a GPU profile, or counters that share no alignment.
     fn add_raw_by_record(&self, input: &Opened<'_>) -> Result<Contribution> {
-        let raw = raw::decode(
-            input.bytes,
-            SharedCounters::Once,
-            self.executables.as_deref(),
-            input.crew,
-        )?;
-        let mut profile = raw.profile;
-        let mut contribution = Contribution::default();
+        let executables = self.executables.as_deref();
+        let mut raw = raw::decode(input.bytes, SharedCounters::Once, executables, input.crew)?;
+        let mut warnings = Vec::new();
         if raw.values_are_missing {
-            contribution.warnings.push(Warning::NoValueData(input.name.clone()));
+            warnings.push(Warning::NoValueData(input.name.clone()));
         }
-        for (module, store) in raw.modules.iter().zip(&profile.records.stores) {
-            let has_bitmaps = (0..store.len()).any(|row| !store.get(row).bitmap.is_empty());
-            contribution.origins.push(Origin::of_raw(module, store.len() > 0, has_bitmaps));
-        }
-
-        for at in std::mem::take(&mut profile.records.refs) {
-            let record = profile.records.get(&at);
-            let Some((index, value)) =
-                record.counters().iter().enumerate().find(|&(_, count)| count > LARGEST_RAW_COUNT)
-            else {
-                profile.records.refs.push(at);
-                continue;
-            };
-            let error =
-                Error::from(ErrorKind::WildCounter { function: record.name.to_vec(), value });
-            let error = error
-                .at(raw.counter_offsets[at.store as usize][at.row as usize] + 8 * index)
-                .in_file(input.name);
-            match self.options.failure_mode {
-                FailureMode::Any => return Err(error),
-                FailureMode::All | FailureMode::Warn => {
-                    contribution.warnings.push(Warning::RecordLeftOut(error))
+        for at in std::mem::take(&mut raw.profile.records.refs) {
+            match (wild_counter(&raw, &at), self.options.failure_mode) {
+                (None, _) => raw.profile.records.refs.push(at),
+                (Some(error), FailureMode::Any) => return Err(error),
+                (Some(error), _) => {
+                    warnings.push(Warning::RecordLeftOut(error.in_file(input.name)))
                 }
             }
         }
+        let Decoded { records, mut metadata, .. } = raw.profile;
+        self.add_records(&records, input);
 
-        self.add_records(&profile.records, input);
-        profile.metadata.traces.kept.iter_mut().for_each(|trace| trace.weight = input.weight);
-        Ok(Contribution { metadata: profile.metadata, ..contribution })
+        let origins = raw.modules.iter().zip(&records.stores).map(|(module, store)| {
+            let has_bitmaps = (0..store.len()).any(|row| !store.get(row).bitmap.is_empty());
+            Origin::of_raw(module, store.len() > 0, has_bitmaps)
+        });
+        metadata.traces.kept.iter_mut().for_each(|trace| trace.weight = input.weight);
+        Ok(Contribution { origins: origins.collect(), metadata, warnings })
     }
+}
+
+/// The error for a record's first counter that no run could have reached.
+fn wild_counter(raw: &DecodedRaw<'_>, at: &RecordRef) -> Option<Error> {
+    let record = raw.profile.records.get(at);
+    let mut counters = record.counters().iter().enumerate();
+    let (index, value) = counters.find(|&(_, count)| count > LARGEST_RAW_COUNT)?;
+    let offset = raw.counter_offsets[at.store as usize][at.row as usize] + 8 * index;
+    Some(Error::from(ErrorKind::WildCounter { function: record.name.to_vec(), value }).at(offset))
 }

@@ -23,27 +23,21 @@ pub(super) struct Origin {
 
 impl Origin {
     pub fn of_raw(module: &Module<'_>, has_records: bool, has_bitmaps: bool) -> Self {
+        let kind = module.kind.without(Kind::CORRELATED);
         let vote = Some(Vote::of_raw(module.version));
-        Self {
-            kind: module.kind.without(Kind::CORRELATED),
-            vote,
-            has_records,
-            has_bitmaps,
-            ..Self::default()
-        }
+        Self { kind, vote, has_records, has_bitmaps, ..Self::default() }
     }
 
     pub fn of_indexed(profile: &IndexedProfile<'_>, has_bitmaps: bool) -> Self {
-        let (kind, vote) = (
-            profile.kind().without(Kind::MEMPROF | Kind::CORRELATED),
-            Some(Vote::of_indexed(profile.version())),
-        );
+        let kind = profile.kind().without(Kind::MEMPROF | Kind::CORRELATED);
+        let vote = Some(Vote::of_indexed(profile.version()));
         Self { kind, vote, has_records: profile.name_count() > 0, has_bitmaps, ..Self::default() }
     }
 
     /// Text and LPRF do not say which compiler they came from.
     pub fn of_decoded(profile: &Decoded) -> Self {
-        let (kind, has_records) = (profile.metadata.kind, !profile.records.refs.is_empty());
+        let kind = profile.metadata.kind;
+        let has_records = !profile.records.refs.is_empty();
         Self { kind, takes_any_kind: profile.takes_any_kind, has_records, ..Self::default() }
     }
 
@@ -169,7 +163,7 @@ impl Divide {
         let [this, that] = [side, *known].map(|side| self.sides[usize::from(side)]);
         let incompatible =
             ErrorKind::Incompatible { lead: self.lead, this, other: other.clone(), that };
-        Err(ErrorKind::NothingMerged { causes: vec![Error::from(incompatible).in_file(input)] }
-            .into())
+        let causes = vec![Error::from(incompatible).in_file(input)];
+        Err(ErrorKind::NothingMerged { causes }.into())
     }
 }

@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::fs;
 use std::num::NonZeroU64;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use rayon::iter::Either;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::error::{ErrorKind, InFile, Result};
 use crate::read::Source;
 use crate::write::is_temporary;
 
@@ -60,10 +60,11 @@ impl<'a> Input<'a> {
 
     /// The files that a merge would read for this input: those below a directory, or else itself.
     pub fn files(self) -> Result<impl Iterator<Item = Result<Self>>> {
+        let is_broken = |file: &Self| matches!(file.nature(), Ok(Nature::BrokenLink));
         Ok(match self.nature()? {
-            Nature::Directory => Either::Left(self.walk().filter(|file| {
-                !matches!(file.as_ref().map(Self::nature), Ok(Ok(Nature::BrokenLink)))
-            })),
+            Nature::Directory => {
+                Either::Left(self.walk().filter(move |file| !file.as_ref().is_ok_and(is_broken)))
+            }
             _ => Either::Right(std::iter::once(Ok(self))),
         })
     }
@@ -96,32 +97,36 @@ impl<'a> Input<'a> {
     ///
     /// Links are followed, but each directory is entered once, however many of them lead to it.
     pub(super) fn walk(&self) -> impl Iterator<Item = Result<Self>> + use<'a> {
-        let (root, weight, mut entered) = (self.name.clone(), self.weight, HashSet::new());
+        let mut entered = HashSet::new();
         let is_new = move |entry: &DirEntry| {
             !entry.file_type().is_dir()
                 || fs::canonicalize(entry.path()).map_or(true, |real| entered.insert(real))
         };
-        let listed = move |path: &Path| Self { weight, is_listed: true, ..path.into() };
-        WalkDir::new(&root).follow_links(true).into_iter().filter_entry(is_new).filter_map(
-            move |entry| match entry {
-                Ok(entry) if entry.file_name() == JOURNAL_DIRECTORY => {
-                    Some(Err(ErrorKind::UnfinishedCollection).in_file(entry.path()))
-                }
-                // A killed merge may have left its unfinished output behind.
-                Ok(entry) => (entry.file_type().is_file() && !is_temporary(entry.file_name()))
-                    .then(|| Ok(listed(entry.path()))),
-                Err(error) if error.loop_ancestor().is_some() => None,
-                Err(error) => Some(match error.path() {
-                    Some(path) if path.is_symlink() && !path.exists() => Ok(listed(path)),
-                    path => {
-                        let path = path.unwrap_or(&root).to_owned();
-                        let cause =
-                            error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
-                        Err(Error::from(cause).in_file(path))
-                    }
-                }),
-            },
-        )
+        let entries = WalkDir::new(&self.name).follow_links(true).into_iter().filter_entry(is_new);
+        let (root, weight) = (self.name.clone(), self.weight);
+        let paths = entries.filter_map(move |entry| listed_path(entry, &root).transpose());
+        paths.map(move |path| Ok(Self { weight, is_listed: true, ..path?.into() }))
+    }
+}
+
+/// The path of an entry below `root`, if it is one to merge or a broken link.
+fn listed_path(entry: Result<DirEntry, walkdir::Error>, root: &Path) -> Result<Option<PathBuf>> {
+    match entry {
+        Ok(entry) if entry.file_name() == JOURNAL_DIRECTORY => {
+            Err(ErrorKind::UnfinishedCollection).in_file(entry.path())
+        }
+        // A killed merge may have left its unfinished output behind.
+        Ok(entry) if is_temporary(entry.file_name()) => Ok(None),
+        Ok(entry) => Ok(entry.file_type().is_file().then(|| entry.into_path())),
+        Err(error) => {
+            let path = error.path().unwrap_or(root).to_owned();
+            match error.into_io_error() {
+                // The only other error is a link that loops.
+                None => Ok(None),
+                Some(_) if path.is_symlink() && !path.exists() => Ok(Some(path)),
+                Some(cause) => Err(cause).in_file(path),
+            }
+        }
     }
 }
 

@@ -130,23 +130,16 @@ impl LayoutSum {
     pub fn add(&self, module: &Module<'_>, values: &ModuleValues<'_>, input: &Opened<'_>) {
         let mut sum = lock(&self.sums[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
         let sum = sum.get_or_insert_with(|| self.empty_sum(module, input));
-        match self.grid.counter_size {
-            1 => add_covered(&mut sum.counters, module.counters, input.weight),
-            _ => add_words(
-                &mut sum.counters,
-                self.grid.words(module),
-                module.target.endian,
-                input.weight,
-            ),
+        let weight = input.weight;
+        if self.grid.counter_size == 1 {
+            add_covered(&mut sum.counters, module.counters, weight);
+        } else {
+            add_words(&mut sum.counters, self.grid.words(module), module.target.endian, weight);
         }
         add_bits(&mut sum.bitmap, module.bitmap);
         for (site, pairs) in values.sites() {
-            rules::add_site(
-                &mut sum.values[site.block].of(site.kind)[site.index],
-                pairs,
-                site.kind,
-                input.weight,
-            );
+            let sites = sum.values[site.block].of(site.kind);
+            rules::add_site(&mut sites[site.index], pairs, site.kind, weight);
         }
         if input.weight > sum.heaviest.0 {
             sum.heaviest = (input.weight, input.name.clone());
@@ -171,22 +164,21 @@ impl LayoutSum {
     fn record<'a>(&self, sum: &'a Sum, index: usize) -> Option<Record<'a>> {
         let slot = Some(&self.layout.slots[index]).filter(|slot| !slot.is_repeat)?;
         let first = slot.counters_offset as usize >> self.grid.counter_size.trailing_zeros();
-        let block = (slot.site_counts != [0; 3])
-            .then(|| self.layout.with_values.binary_search(&index).ok());
+        let values = match slot.site_counts {
+            [0, 0, 0] => Values::None,
+            _ => (&sum.values[self.layout.with_values.binary_search(&index).ok()?]).into(),
+        };
         Some(Record {
             counters: &sum.counters[first..][..slot.counter_count as usize],
             bitmap: Bitmap::packed(slot.bitmap(&sum.bitmap)),
-            values: block.flatten().map_or(Values::None, |block| (&sum.values[block]).into()),
+            values,
             ..Record::default()
         })
     }
 
     fn empty_sum(&self, module: &Module<'_>, input: &Opened<'_>) -> Sum {
-        let sites = self
-            .layout
-            .with_values
-            .iter()
-            .map(|&slot| SiteLists::with_sites(self.layout.slots[slot].site_counts));
+        let Layout { slots, with_values, .. } = &self.layout;
+        let sites = with_values.iter().map(|&slot| SiteLists::with_sites(slots[slot].site_counts));
         Sum {
             counters: vec![Word::ZERO; self.grid.counters],
             bitmap: vec![0; module.bitmap.len()],
@@ -208,10 +200,9 @@ impl Sum {
         add_bits(&mut self.bitmap, &other.bitmap);
         for (ours, theirs) in self.values.iter_mut().zip(&mut other.values) {
             for kind in ValueKind::ALL {
-                ours.of(kind)
-                    .iter_mut()
-                    .zip(theirs.of(kind))
-                    .for_each(|(site, pairs)| rules::add_site(site, pairs, kind, 1));
+                for (site, pairs) in zip(ours.of(kind), theirs.of(kind)) {
+                    rules::add_site(site, pairs, kind, 1);
+                }
             }
         }
         Self { heaviest: self.heaviest.max(other.heaviest), ..self }

@@ -9,8 +9,8 @@ use super::version::Features;
 use super::{Input, MergeOptions, Merger, Report};
 use crate::contextual::ContextualProfile;
 use crate::error::{InFile, Result};
-use crate::format::{Format, NO_RECORDS};
-use crate::model::{Kind, Metadata, Record, RecordList};
+use crate::format::NO_RECORDS;
+use crate::model::{Format, Kind, Metadata, Record, RecordList};
 use crate::read::{IndexedProfile, Source};
 use crate::warning::Warning;
 use crate::write::{self, LprfWriter, Output};
@@ -134,12 +134,11 @@ impl<'a> IndexedProfile<'a> {
             Merger::new(MergeOptions { keep_vtable_names: true, ..MergeOptions::default() });
         merger.add(Input::bytes(name, &*source))?;
         source.check_unchanged()?;
-        match merger.report().skipped.pop() {
-            Some(skipped) => Err(skipped.error),
-            None => Self::new(
-                Source::from_bytes(source.blame(merger.finish()?.indexed_bytes())?).named(name),
-            ),
+        if let Some(skipped) = merger.report().skipped.pop() {
+            return Err(skipped.error);
         }
+        let indexed = source.blame(merger.finish()?.indexed_bytes())?;
+        Self::new(Source::from_bytes(indexed).named(name))
     }
 }
 

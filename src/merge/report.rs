@@ -45,7 +45,7 @@ pub struct Skipped {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Conflict {
-    /// The function's name.
+    /// The function's name, or in a contextual profile, `GUID` and its number.
     pub function: Vec<u8>,
     /// What happened.
     pub kind: ConflictKind,
@@ -91,11 +91,12 @@ impl Report {
         };
         let skipped = self.skipped_bytes();
         let total = skipped + self.merged_bytes;
-        let excess = options
-            .max_skipped_percent
-            .filter(|percent| skipped as f64 * 100.0 > percent * total as f64);
-        let excess =
-            excess.map(|percent| ErrorKind::TooMuchSkipped { skipped, total, percent }.into());
+        let excess = match options.max_skipped_percent {
+            Some(percent) if skipped as f64 * 100.0 > percent * total as f64 => {
+                Some(ErrorKind::TooMuchSkipped { skipped, total, percent }.into())
+            }
+            _ => None,
+        };
         if !fails && excess.is_none() {
             return Ok(());
         }

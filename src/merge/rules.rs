@@ -4,6 +4,7 @@
 //! threads, nor merging in groups can change the result.
 
 use std::cmp::{Ordering, Reverse};
+use std::iter::zip;
 
 use super::ConflictKind;
 use crate::format::value_block::MAX_PAIRS;
@@ -60,13 +61,12 @@ pub(super) fn add_extras(
     weight: u64,
     mut report: impl FnMut(ConflictKind),
 ) {
-    if let Some(bitmap) =
-        longest(&mut extras.bitmap, record.bitmap.len(), 0, || report(ConflictKind::BitmapLength))
-    {
-        bitmap.iter_mut().zip(record.bitmap.iter()).for_each(|(bits, more)| *bits |= more);
+    let other_length = || report(ConflictKind::BitmapLength);
+    if let Some(bitmap) = longest(&mut extras.bitmap, record.bitmap.len(), 0, other_length) {
+        zip(bitmap, record.bitmap.iter()).for_each(|(bits, more)| *bits |= more);
     }
     if let Some(uniformity) = longest(&mut extras.uniformity, record.uniformity.len(), !0, || {}) {
-        uniformity.iter_mut().zip(record.uniformity).for_each(|(bits, also)| *bits &= also);
+        zip(uniformity, record.uniformity).for_each(|(bits, also)| *bits &= also);
     }
     for (kind, incoming) in ValueKind::ALL.into_iter().zip(record.values.all_sites()) {
         let sites = longest(extras.sites.of(kind), incoming.len(), Vec::new(), || {
@@ -138,17 +138,23 @@ pub(super) fn add_site(
 
     let (old, new) = site.split_at_mut(sorted);
     new.sort_unstable_by_key(by_value);
-    let ranks = old
-        .iter_mut()
-        .zip(new)
-        .take_while(|(old, new)| is_unknown(old, kind) && is_unknown(new, kind));
-    let paired = ranks.map(|(old, new)| increase(old, new.count())).count();
+    let mut paired = 0;
+    while let (Some(old), Some(new)) = (old.get_mut(paired), new.get(paired))
+        && is_unknown(old, kind)
+        && is_unknown(new, kind)
+    {
+        increase(old, new.count());
+        paired += 1;
+    }
     site.drain(sorted..sorted + paired);
     if site.len() > sorted {
         site.sort_by_key(by_value);
         site.dedup_by(|repeat, first| {
             let is_repeat = repeat.value() == first.value() && !is_unknown(repeat, kind);
-            is_repeat.then(|| increase(first, repeat.count())).is_some()
+            if is_repeat {
+                increase(first, repeat.count());
+            }
+            is_repeat
         });
     }
 }
@@ -160,9 +166,7 @@ pub(super) fn finish_site(site: &mut Vec<ValueCount>) {
 }
 
 pub(super) fn subtract_counts(kept: &mut [Word], counts: &[Word]) {
-    kept.iter_mut()
-        .zip(counts)
-        .for_each(|(kept, count)| kept.set(kept.get().saturating_sub(count.get())));
+    zip(kept, counts).for_each(|(kept, count)| kept.set(kept.get().saturating_sub(count.get())));
 }
 
 /// Takes away a record's test vectors and values, from the lists that line up with its own.

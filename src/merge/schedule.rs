@@ -4,6 +4,7 @@
 //! the whole team, and is taken on its own: that is quicker, and keeps just one such in memory.
 
 use std::collections::VecDeque;
+use std::iter::zip;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -88,34 +89,36 @@ fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
     }
     // Runs of one binary have about one size, so this lets few layouts be held at a time.
     files.sort_by_key(|&(size, _)| size);
-    let (small, large) =
-        files.split_at(files.partition_point(|&(size, _)| size < TEAM_WORK_BYTES as u64));
+    let small_count = files.partition_point(|&(size, _)| size < TEAM_WORK_BYTES as u64);
+    let (mut small, large) = files.split_at(small_count);
 
     let buffers = Vec::from_iter((0..rayon::current_num_threads()).map(|_| Mutex::new(Vec::new())));
     let add_alone = |input: &Input<'_>| {
         add(input, Crew::Alone, &mut lock(&buffers[rayon::current_thread_index().unwrap_or(0)]))
     };
-    // Where all are runs of one binary, the other threads would only wait for its layout.
-    let small = match small {
-        [(smallest, first), .., (largest, _)] if *smallest > largest / 8 * 7 => {
-            add(first, Crew::Team, &mut lock(&buffers[0]))?;
-            &small[1..]
-        }
-        _ => small,
-    };
+    let add_in_team = |input| add(input, Crew::Team, &mut lock(&buffers[0]));
+
+    // Where all seem to be runs of one binary, the other threads would only wait for its layout.
+    if let [(smallest, first), .., (largest, _)] = *small
+        && smallest > largest / 8 * 7
+    {
+        add_in_team(first)?;
+        small = &small[1..];
+    }
     // Rayon gives each thread a range, so they work on different binaries where there are several.
-    let regrown = small.par_iter().with_max_len(16).filter_map(|&(_, input)| {
-        add_alone(input).map(|outcome| (outcome == Outcome::NeedsTeam).then_some(input)).transpose()
-    });
-    let mut waiting: VecDeque<_> = regrown.collect::<Result<_>>()?;
-    waiting.extend(large.iter().map(|&(_, input)| input));
+    let outcomes = small.par_iter().with_max_len(16).map(|(_, input)| add_alone(input));
+    let outcomes: Vec<_> = outcomes.collect::<Result<_>>()?;
+    // Only a file that has grown meanwhile can turn out to be large.
+    let grown = zip(small, outcomes).filter(|(_, outcome)| *outcome == Outcome::NeedsTeam);
+    let waiting = grown.map(|(file, _)| file).chain(large);
+    let mut waiting = VecDeque::from_iter(waiting.map(|&(_, input)| input));
 
     let largest = files.last().map_or(1, |&(size, _)| size.max(1));
-    let threads = rayon::current_num_threads()
-        .min(((BYTES_IN_FLIGHT / largest) as usize).max(LEAST_IN_FLIGHT));
+    let most_in_flight = ((BYTES_IN_FLIGHT / largest) as usize).max(LEAST_IN_FLIGHT);
+    let threads = rayon::current_num_threads().min(most_in_flight);
     // After the team has taken one large input, those like it need only a thread each.
     while let Some(first) = waiting.pop_front() {
-        add(first, Crew::Team, &mut lock(&buffers[0]))?;
+        add_in_team(first)?;
         waiting = add_until_team_is_needed(waiting, threads, &add_alone)?;
     }
     Ok(())

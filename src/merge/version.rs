@@ -10,6 +10,8 @@ use crate::format::{raw, release};
 use crate::model::{Kind, Record, ValueKind};
 use crate::warning::Warning;
 
+const BITMAPS: &str = "MC/DC bitmaps";
+
 /// The version that one input asks for. The greatest vote wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Vote {
@@ -88,16 +90,13 @@ impl Merged {
             None => (self.native_version().max(self.needed_version()), Vec::new()),
         };
         let ids = (!self.metadata.binary_ids.is_empty(), since::BINARY_IDS, "binary ids");
-        for (_, since, what) in
-            self.parts().into_iter().chain([ids]).filter(|&(has, since, _)| has && version < since)
-        {
-            let remedy = match what {
-                BITMAPS if version < since::BITMAPS && !self.has_old_bitmaps() => {
-                    since::RENUMBERED_BITMAPS
-                }
-                _ => since,
-            };
-            let remedy = format!("--llvm-version={} keeps them", release::first_to_read(remedy));
+        for (is_present, since, what) in self.parts().into_iter().chain([ids]) {
+            if !is_present || version >= since {
+                continue;
+            }
+            let is_renumbered = what == BITMAPS && !self.has_old_bitmaps();
+            let needed = if is_renumbered { since::RENUMBERED_BITMAPS } else { since };
+            let remedy = format!("--llvm-version={} keeps them", release::first_to_read(needed));
             warnings.push(Warning::NoRoom {
                 format: format!("indexed version {version}"),
                 what,
@@ -136,8 +135,8 @@ impl Merged {
 
     fn version_for(&self, release: u32) -> Result<u32> {
         let refuse = |what: &str| {
-            let (format, what) = (format!("a profile for LLVM {release}"), what.to_owned());
-            ErrorKind::CannotHold { format, what, remedy: "name a later release" }
+            let format = format!("a profile for LLVM {release}");
+            ErrorKind::CannotHold { format, what: what.to_owned(), remedy: "name a later release" }
         };
         let unknown = release::FLAGS
             .iter()
@@ -164,8 +163,8 @@ impl Merged {
     }
 
     fn mismatches(&self, release: u32) -> Vec<Warning> {
-        let (native, theirs) =
-            (self.native_version(), release::indexed_version(release).unwrap_or(0));
+        let native = self.native_version();
+        let theirs = release::indexed_version(release).unwrap_or(0);
         let is_masked = native >= since::MASKED_HASHES
             && self.features.fit_masked_scheme()
             && self.features.digests;
@@ -190,5 +189,3 @@ impl Merged {
         self.features.bitmaps && self.native_version() < since::RENUMBERED_BITMAPS
     }
 }
-
-const BITMAPS: &str = "MC/DC bitmaps";

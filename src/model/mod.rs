@@ -1,5 +1,6 @@
 //! What a profile holds, whatever its format.
 
+mod format;
 mod kind;
 mod metadata;
 mod name_hash;
@@ -8,6 +9,7 @@ mod store;
 mod summary;
 mod values;
 
+pub use format::Format;
 pub use kind::Kind;
 pub use metadata::{Trace, Traces};
 pub use name_hash::name_hash;

@@ -15,13 +15,10 @@ pub(crate) fn decode(file: &[u8]) -> Result<Decoded> {
     let mut cursor = Cursor::new(file);
     let header: &Header = cursor.view("the header")?;
     if header.version != lprf::VERSION {
-        let (lead, known) = ("unsupported LPRF version", lprf::VERSION..=lprf::VERSION);
-        return Err(Error::from(ErrorKind::UnknownVersion {
-            lead,
-            found: header.version.into(),
-            known,
-        })
-        .at(4));
+        let known = lprf::VERSION..=lprf::VERSION;
+        let lead = "unsupported LPRF version";
+        let unknown = ErrorKind::UnknownVersion { lead, found: header.version.into(), known };
+        return Err(Error::from(unknown).at(4));
     }
     let index_end = u64::from(header.index_end);
     let Some(index_length) = index_end.checked_sub(size_of::<Header>() as u64) else {
@@ -31,22 +28,20 @@ pub(crate) fn decode(file: &[u8]) -> Result<Decoded> {
     let records_start = lprf::records_start(index_end);
     Cursor::at(file, records_start, "padding")?;
 
-    let (mut store, mut names, mut claimed) = (RecordStore::default(), HashSet::new(), 0);
+    let mut store = RecordStore::default();
+    let mut names = HashSet::new();
+    let mut claimed = 0;
     while !index.is_empty() {
         let length = index.number::<4>(Endian::Little, "name length")?;
         let name = index.take(length, "name")?;
         if name.is_empty() || !names.insert(name) {
             let found = format_args!("\"{}\"", Printable(name));
-            return Err(index.reject(
-                name.len(),
-                "name",
-                found,
-                "one that is not empty and is listed once",
-            ));
+            let expected = "one that is not empty and is listed once";
+            return Err(index.reject(name.len(), "name", found, expected));
         }
         let offset = index.number::<4>(Endian::Little, "record offset")?;
         let mut record = Cursor::at(file, records_start + offset, "a record")?;
-        let (hash, count) = (record.word("a record")?, record.word("a record")?);
+        let [hash, count] = record.words("a record")?;
         if count == 0 {
             return Err(record.reject(8, "number of counters", 0, "at least 1"));
         }

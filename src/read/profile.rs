@@ -12,8 +12,8 @@ use super::raw::{NoProbes, SharedCounters};
 use super::{IndexedProfile, Source, lprf, raw, text};
 use crate::crew::Crew;
 use crate::error::{ErrorKind, Result};
-use crate::format::{Format, NO_RECORDS};
-use crate::model::{Kind, Metadata, Record, RecordList, RecordRef, Traces};
+use crate::format::NO_RECORDS;
+use crate::model::{Format, Kind, Metadata, Record, RecordList, RecordRef, Traces};
 use crate::symbols::{SymbolTable, SymbolTableBuilder};
 
 /// A raw, indexed, text or LPRF profile, with its records as the file has them: not merged.
@@ -130,12 +130,8 @@ impl<'a> Profile<'a> {
     /// Every record, on rayon's thread pool. Collecting keeps the file's order.
     pub fn par_records(&self) -> impl ParallelIterator<Item = Result<Record<'_>>> {
         self.either().map_either(IndexedProfile::par_records, |decoded| {
-            decoded
-                .records
-                .refs
-                .par_iter()
-                .map(|at| Ok(decoded.records.get(at)))
-                .chain(self.require_records().err().map(Err))
+            let records = decoded.records.refs.par_iter().map(|at| Ok(decoded.records.get(at)));
+            records.chain(self.require_records().err().map(Err))
         })
     }
 
@@ -172,8 +168,8 @@ impl<'a> Profile<'a> {
     ///
     /// In an indexed profile a function costs one lookup. Other names are sorted on first use.
     pub fn name_of(&self, md5: u64) -> Result<Option<&[u8]>> {
-        if let Some(function) =
-            self.as_indexed().map(|indexed| indexed.by_md5(md5)).transpose()?.flatten()
+        if let Some(indexed) = self.as_indexed()
+            && let Some(function) = indexed.by_md5(md5)?
         {
             return Ok(Some(function.name()));
         }
@@ -185,12 +181,10 @@ impl<'a> Profile<'a> {
     }
 
     pub(crate) fn require_records(&self) -> Result<()> {
-        let lacks_records = self.either().right().is_some_and(|decoded| decoded.lacks_records);
-        self.source().blame(if lacks_records {
-            Err(ErrorKind::NeedsCorrelation.into())
-        } else {
-            Ok(())
-        })
+        if self.either().right().is_some_and(|decoded| decoded.lacks_records) {
+            return self.source().blame(Err(ErrorKind::NeedsCorrelation.into()));
+        }
+        Ok(())
     }
 
     pub(crate) fn pieces(&self) -> Vec<Piece<'_>> {

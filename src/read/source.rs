@@ -11,7 +11,7 @@ use bytes::Bytes;
 use memmap2::Mmap;
 
 use crate::error::{Error, ErrorKind, InFile, Result};
-use crate::format::Format;
+use crate::model::Format;
 
 /// The bytes of one profile, with the name that errors give for them.
 ///

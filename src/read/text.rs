@@ -99,9 +99,8 @@ impl<'a> Parser<'a> {
                 None if is(":not_entry_first") => metadata.kind.without(Kind::ENTRY_FIRST),
                 None if is(":fe") => metadata.kind,
                 None => {
-                    return Err(
-                        self.locate(line, ErrorKind::UnknownFlag { line: line.to_vec() }.into())
-                    );
+                    let unknown = ErrorKind::UnknownFlag { line: line.to_vec() };
+                    return Err(self.locate(line, unknown.into()));
                 }
             };
             profile.takes_any_kind = false;
@@ -122,7 +121,8 @@ impl<'a> Parser<'a> {
     }
 
     fn records(mut self, lender: &Bytes) -> Result<Part<'a>> {
-        let (mut part, mut counters) = (Part::default(), Vec::new());
+        let mut counters = Vec::new();
+        let mut part = Part::default();
         part.store.borrow_from(lender);
         while self.peek().is_some() {
             let name = self.line("a name")?;

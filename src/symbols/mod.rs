@@ -81,9 +81,9 @@ impl SymbolTable {
     fn without_repeats(mut self) -> Self {
         let mut entries = std::mem::take(&mut self.entries).items;
         let name = |entry: &Entry| entry.name(&self.chunks);
-        entries
-            .chunk_by_mut(|a, b| a.md5 == b.md5)
-            .for_each(|equals| equals.sort_unstable_by_key(name));
+        for equals in entries.chunk_by_mut(|a, b| a.md5 == b.md5) {
+            equals.sort_unstable_by_key(name);
+        }
         entries.dedup_by(|a, b| a.md5 == b.md5 && name(a) == name(b));
         self.entries = Grouped::by_hash(entries.iter().copied(), entries.len(), |entry| entry.md5);
         self
@@ -111,8 +111,8 @@ impl SymbolTable {
         self.entries_of(md5).map(|entry| entry.name(&self.chunks))
     }
 
-    /// [`name`](Self::name), for hashes that mostly come in the order in which the names were added,
-    /// as a raw profile's records do. It looks first at the name after the last that it found.
+    /// [`name`](Self::name), for hashes that mostly come in the order of the names, as a raw
+    /// profile's records do. It looks first at the name after the last that it found.
     pub(crate) fn in_order<'a>(&'a self) -> impl FnMut(u64) -> Option<&'a [u8]> {
         let mut last: Option<Entry> = None;
         move |md5| {

@@ -9,14 +9,16 @@ use crate::crew::Crew;
 use crate::memory::prefetch_at;
 use crate::model::{RecordList, RecordRef};
 
-type Key = u128;
-
+const KEY_BYTES: usize = size_of::<u128>();
 /// Runs this short, and names that are still alike after this many keys, are compared whole.
 const SHORT_RUN: usize = 3;
 const MOST_KEYS: usize = 64;
+const LEAST_SHARED: usize = 4096;
+const FETCHED_AT_ONCE: usize = 256;
 
 #[derive(Clone, Copy)]
 struct Named<'a> {
+    /// In halves, because a `u128` would pad the entry.
     key: [u64; 2],
     name: &'a [u8],
     index: usize,
@@ -26,33 +28,33 @@ struct Named<'a> {
 pub(super) fn by_name(records: &RecordList) -> Vec<&RecordRef> {
     let named = |(index, at)| Named { key: [0; 2], name: records.get(at).name, index };
     let mut order: Vec<_> =
-        records.refs.par_iter().enumerate().with_min_len(4096).map(named).collect();
+        records.refs.par_iter().enumerate().with_min_len(LEAST_SHARED).map(named).collect();
     sort_from(&mut order, 0);
     order.into_iter().map(|entry| &records.refs[entry.index]).collect()
 }
 
 /// The names are alike up to `start`, but for zeros past their ends.
 fn sort_from(run: &mut [Named<'_>], start: usize) {
-    if run.len() <= SHORT_RUN || start >= MOST_KEYS * size_of::<Key>() {
+    if run.len() <= SHORT_RUN || start >= MOST_KEYS * KEY_BYTES {
         return run.sort_unstable_by_key(|entry| {
             (entry.name.get(start..), entry.name.len(), entry.index)
         });
     }
-    let crew = Crew::Team.if_at_least(run.len(), 4096);
-    crew.map(run.chunks_mut(256), |entries| {
-        entries.iter().for_each(|entry| prefetch_at(entry.name, start, 64));
+    let crew = Crew::Team.if_at_least(run.len(), LEAST_SHARED);
+    crew.map(run.chunks_mut(FETCHED_AT_ONCE), |entries| {
+        entries.iter().for_each(|entry| prefetch_at(entry.name, start, 4 * KEY_BYTES));
         entries.iter_mut().for_each(|entry| entry.key = key(entry.name, start));
     });
     crew.sort_by_key(run, |entry| u128::from(entry.key[0]) << 64 | u128::from(entry.key[1]));
     let alike = run.chunk_by_mut(|a, b| a.key == b.key).filter(|alike| alike.len() > 1);
-    crew.map(alike, |alike| sort_from(alike, start + size_of::<Key>()));
+    crew.map(alike, |alike| sort_from(alike, start + KEY_BYTES));
 }
 
 #[inline]
 fn key(name: &[u8], start: usize) -> [u64; 2] {
     let rest = name.get(start..).unwrap_or_default();
-    let key = Key::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; size_of::<Key>()];
+    let key = u128::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; KEY_BYTES];
         padded[..rest.len()].copy_from_slice(rest);
         padded
     }));

@@ -3,13 +3,11 @@
 use std::io::Write;
 use std::iter::zip;
 
-use crate::crew::Crew;
+use crate::crew::{Crew, LEAST_SHARED_PIECES};
 use crate::error::Result;
 
 /// Enough for each thread to stay busy, and few enough to stay in its cache.
 const PIECES_PER_THREAD: usize = 4;
-/// For fewer, the fresh memory of more buffers costs more than the other threads save.
-const LEAST_SHARED_PIECES: usize = 12;
 
 /// Renders each piece into a buffer, and writes the buffers in order.
 pub(crate) fn write_in_order<T: Sync>(

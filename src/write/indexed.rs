@@ -5,19 +5,16 @@ use std::io::Write;
 
 use zerocopy::IntoBytes;
 
+use super::sections::{encode_sections, encode_summaries, put_sized};
 use super::write_in_order;
 use crate::crew::Crew;
 use crate::error::{Error, Result};
-use crate::format::indexed::{
-    self, DirectoryHeader, Header, ItemHeader, SUMMARY_FIELDS, Section, since,
-};
-use crate::format::{names, padding, value_block};
+use crate::format::indexed::{self, DirectoryHeader, Header, ItemHeader, Section, since};
+use crate::format::{padding, value_block};
 use crate::grouped::Grouped;
 use crate::limits;
 use crate::memory::zeroed;
-use crate::model::{
-    Kind, Metadata, Record, RecordList, RecordRef, Summaries, Summary, ValueKind, Word,
-};
+use crate::model::{Kind, Metadata, Record, RecordList, RecordRef, Summaries, ValueKind, Word};
 
 /// A few hundred names.
 const BUCKETS_IN_PIECE: usize = 512;
@@ -43,7 +40,7 @@ pub(crate) fn write(
 
     let no_room = if version >= since::TRACES { Kind::default() } else { Kind::TEMPORAL };
     let kind = metadata.kind.without(no_room);
-    let summaries = encode_summaries(summaries, kind);
+    let summaries = encode_summaries(&summaries, kind);
     let section_count = Section::count_in(version);
     let buckets_start = size_of::<Header>() + 8 * section_count + size_of_val(&summaries[..]);
     let buckets_end = sizes_to_offsets(&mut directory, buckets_start as u64);
@@ -202,70 +199,6 @@ impl<'a> Encoder<'a> {
 /// The records of each name in turn.
 fn functions<'r, 'a>(records: &'r [Record<'a>]) -> impl Iterator<Item = &'r [Record<'a>]> {
     records.chunk_by(|a, b| a.md5 == b.md5 && a.name == b.name)
-}
-
-/// A length, the bytes, and padding.
-fn put_sized(bytes: &[u8], put: &mut impl FnMut(&[u8])) {
-    put(&(bytes.len() as u64).to_le_bytes());
-    put(bytes);
-    put(padding(bytes.len() as u64));
-}
-
-fn encode_summaries(summaries: Summaries, kind: Kind) -> Vec<Word> {
-    let context_sensitive =
-        kind.contains(Kind::CONTEXT_SENSITIVE).then_some(summaries.context_sensitive);
-    let mut words = Vec::new();
-    for builder in [summaries.main].into_iter().chain(context_sensitive) {
-        let summary = builder.finish(&Summary::STORED_SHARES);
-        words.extend([SUMMARY_FIELDS.len() as u64, summary.cutoffs.len() as u64]);
-        words.extend(summary.fields());
-        words.extend(
-            summary
-                .cutoffs
-                .iter()
-                .flat_map(|cutoff| [cutoff.share, cutoff.min_count, cutoff.counters]),
-        );
-    }
-    words.into_iter().map(Word::new).collect()
-}
-
-/// What follows the directory, which ends at `start`, and the offset of each [`Section`].
-fn encode_sections(
-    metadata: &Metadata,
-    kind: Kind,
-    version: u32,
-    start: u64,
-) -> Result<(Vec<u8>, [Word; 4])> {
-    let (mut bytes, mut offsets) = (Vec::new(), [Word::ZERO; 4]);
-    let mut append = |section: Section, content: &[u8], is_sized: bool| {
-        offsets[section as usize].set(start + bytes.len() as u64);
-        match is_sized {
-            true => put_sized(content, &mut |piece| bytes.extend_from_slice(piece)),
-            false => bytes.extend_from_slice(content),
-        }
-    };
-    if version >= since::BINARY_IDS {
-        let mut ids = Vec::new();
-        metadata
-            .binary_ids
-            .iter()
-            .for_each(|id| put_sized(id, &mut |piece| ids.extend_from_slice(piece)));
-        append(Section::BinaryIds, &ids, true);
-    }
-    if version >= since::VTABLES {
-        append(Section::VTableNames, &names::encode(&metadata.vtable_names)?, true);
-    }
-    if kind.contains(Kind::TEMPORAL) {
-        let traces = &metadata.traces;
-        let each = traces.kept.iter().flat_map(|trace| {
-            [trace.weight, trace.functions.len() as u64]
-                .into_iter()
-                .chain(trace.functions.iter().copied())
-        });
-        let words = [traces.kept.len() as u64, traces.seen].into_iter().chain(each);
-        append(Section::Traces, Vec::from_iter(words.map(Word::new)).as_bytes(), false);
-    }
-    Ok((bytes, offsets))
 }
 
 #[cfg(test)]

@@ -39,7 +39,8 @@ impl LprfWriter {
         hash: u64,
         counters: impl IntoIterator<Item = u64>,
     ) -> Result<()> {
-        let (name, counters) = (name.as_ref(), Vec::from_iter(counters));
+        let name = name.as_ref();
+        let counters = Vec::from_iter(counters);
         let refuse =
             |what, remedy| Err(cannot_hold(format!("{what} \"{}\"", Printable(name)), remedy));
         let Some(&entry_count) = counters.first().filter(|_| !name.is_empty()) else {
@@ -56,15 +57,11 @@ impl LprfWriter {
         }
 
         self.names.insert(name.into());
-        self.index.extend(
-            (name.len() as u32)
-                .to_le_bytes()
-                .iter()
-                .chain(name)
-                .chain(&(offset as u32).to_le_bytes()),
-        );
-        self.records
-            .extend([hash, counters.len() as u64].into_iter().chain(counters).map(Word::new));
+        self.index.extend((name.len() as u32).to_le_bytes());
+        self.index.extend(name);
+        self.index.extend((offset as u32).to_le_bytes());
+        self.records.extend([hash, counters.len() as u64].map(Word::new));
+        self.records.extend(counters.into_iter().map(Word::new));
         self.max_function_count = self.max_function_count.max(entry_count);
         Ok(())
     }
@@ -118,13 +115,10 @@ pub(crate) fn convert(
 
     let mut writer = LprfWriter::default();
     for function in functions() {
-        let hottest = function
-            .iter()
-            .map(|at| records.get(at))
-            .min_by_key(|record| Reverse(record.counters().sum()));
-        hottest.map_or(Ok(()), |record| {
-            writer.add(record.name, record.hash, record.counters().iter())
-        })?;
+        let versions = function.iter().map(|at| records.get(at));
+        if let Some(hottest) = versions.min_by_key(|record| Reverse(record.counters().sum())) {
+            writer.add(hottest.name, hottest.hash, hottest.counters().iter())?;
+        }
     }
     let warning = |what| Warning::NoRoom {
         format: "LPRF".into(),

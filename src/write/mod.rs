@@ -5,6 +5,7 @@ mod in_order;
 pub(crate) mod indexed;
 pub(crate) mod lprf;
 mod output;
+mod sections;
 pub(crate) mod text;
 
 pub use lprf::LprfWriter;

@@ -46,14 +46,10 @@ impl Output {
 
     /// Puts the file in place. It survives the end of this process, but not yet a power cut.
     pub fn commit(self) -> Result<()> {
-        match self.sink {
-            Sink::Direct(_) => Ok(()),
-            Sink::Replacing { temporary, target } => temporary
-                .persist(target)
-                .map(drop)
-                .map_err(|failed| failed.error)
-                .in_file(self.path),
+        if let Sink::Replacing { temporary, target } = self.sink {
+            temporary.persist(target).map_err(|failed| failed.error).in_file(self.path)?;
         }
+        Ok(())
     }
 
     /// Puts the file in place and waits for the disk. Use it when the old content is not

@@ -27,10 +27,8 @@ pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Wri
 
     let vtables = SymbolTable::from_iter(&metadata.vtable_names);
     let name_of = |md5| {
-        let at = records
-            .refs
-            .get(records.refs.partition_point(|at| at.md5 < md5))
-            .filter(|at| at.md5 == md5);
+        let place = records.refs.partition_point(|at| at.md5 < md5);
+        let at = records.refs.get(place).filter(|at| at.md5 == md5);
         Ok(at.map(|at| records.get(at).name).or_else(|| vtables.name(md5)).map(Cow::from))
     };
     out.write_all(&header(metadata, &name_of)?)?;
@@ -49,7 +47,8 @@ pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Wri
 }
 
 fn would_be_misread(name: &[u8]) -> Error {
-    let (format, what) = ("a text profile".to_owned(), format!("the name \"{}\"", Printable(name)));
+    let format = "a text profile".to_owned();
+    let what = format!("the name \"{}\"", Printable(name));
     ErrorKind::CannotHold { format, what, remedy: "leave it out with --no-function" }.into()
 }
 
@@ -64,12 +63,8 @@ fn header(metadata: &Metadata, name_of: &NameOf<'_, '_>) -> Result<Vec<u8>> {
     }
     if metadata.kind.contains(Kind::TEMPORAL) {
         let traces = &metadata.traces;
-        writeln!(
-            out,
-            "{}\n# Num Temporal Profile Traces:\n{}",
-            text::TRACES_FLAG,
-            traces.kept.len()
-        )?;
+        writeln!(out, "{}", text::TRACES_FLAG)?;
+        writeln!(out, "# Num Temporal Profile Traces:\n{}", traces.kept.len())?;
         writeln!(out, "# Temporal Profile Trace Stream Size:\n{}", traces.seen)?;
         for trace in &traces.kept {
             writeln!(out, "# Weight:\n{}", trace.weight)?;
@@ -122,11 +117,11 @@ fn put_values(out: &mut Vec<u8>, record: &Record<'_>, name_of: &NameOf<'_, '_>) 
         for site in record.sites(kind) {
             put_line(out, "", site.len());
             for pair in site {
-                match kind.is_named() {
-                    true => out.extend_from_slice(
-                        name_of(pair.value())?.as_deref().unwrap_or(text::UNKNOWN_TARGET),
-                    ),
-                    false => put_number(out, pair.value()),
+                if kind.is_named() {
+                    let name = name_of(pair.value())?;
+                    out.extend_from_slice(name.as_deref().unwrap_or(text::UNKNOWN_TARGET));
+                } else {
+                    put_number(out, pair.value());
                 }
                 put_line(out, ":", pair.count());
             }

@@ -106,7 +106,26 @@ fn the_output_has_ordinary_permissions_and_links_are_written_through() {
     shell.ok(
         "echo x > held; profdb merge a.profraw -o /dev/stdout >> held; cmp held <(echo x; cat out)",
     );
-    assert_has(&shell.fails("profdb show out -o out"), &["cannot be the same as the output"]);
+}
+
+#[test]
+fn no_output_replaces_a_file_that_the_command_only_reads() {
+    let shell = Shell::with("correlation");
+    shell.write("a", "f\n1\n1\n1\n").write("list", "a\n").write("renames", "f g\n");
+    shell.ok("cp $(ls *.elf | head -n 1) app; cp $DATA/contextual/run1.ctxprofdata tree");
+    let before = shell.ok("cksum *");
+    for words in [
+        "show a -o ./a",
+        "show --debug-info=app -o app",
+        "show tree --names a -o a",
+        "merge -f list -o list",
+        "merge a -r renames -o renames",
+        "merge a --binary-file=app -o app",
+        "merge a -o out --report=a",
+    ] {
+        assert_has(&shell.fails(&format!("profdb {words}")), &["cannot be the same as the output"]);
+        assert_eq!(shell.ok("cksum *"), before, "{words}");
+    }
 }
 
 #[test]

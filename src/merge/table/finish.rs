@@ -6,12 +6,14 @@ use std::mem::take;
 
 use super::Table;
 use super::shard::Shard;
-use crate::crew::{Crew, lock};
+use crate::crew::{Crew, lock, split_by_lengths};
 use crate::grouped::Grouped;
 use crate::memory::zeroed;
 use crate::merge::version::Features;
 use crate::merge::{Conflict, rules};
 use crate::model::{Record, RecordList, RecordRef, ValueKind};
+
+const LEAST_SHARED_BYTES: usize = 1 << 20;
 
 /// Whether to keep the function of this name.
 type Keep<'f> = dyn Fn(&[u8]) -> bool + Sync + 'f;
@@ -37,7 +39,7 @@ pub(in crate::merge) struct Findings {
 impl Table {
     /// Takes the records out, without those that `sparse` or `keep` reject.
     pub fn finish(&self, sparse: bool, keep: &Keep<'_>) -> Finished {
-        let crew = Crew::Team.if_at_least(self.bytes(), 1 << 20);
+        let crew = Crew::Team.if_at_least(self.bytes(), LEAST_SHARED_BYTES);
         let mut shards = Vec::from_iter(self.shards.iter().map(|shard| take(&mut *lock(shard))));
         let selected = crew.map(zip(&mut shards, 0..), |(shard, number)| {
             shard.finish_sites();
@@ -46,24 +48,18 @@ impl Table {
         let (kept, findings): (Vec<_>, Vec<_>) = selected.into_iter().unzip();
 
         let mut refs = zeroed(kept.iter().map(Vec::len).sum());
-        let mut rest = &mut refs[..];
-        let places =
-            kept.into_iter().map_while(|kept| Some((rest.split_off_mut(..kept.len())?, kept)));
+        let places = split_by_lengths(&mut refs, kept.iter().map(Vec::len));
         // This spreads one shard's slice of the MD5s over all numbers, and keeps their order.
         let spread = |at: &RecordRef| at.md5.wrapping_mul(self.shards.len() as u64);
-        crew.map(places, |(place, kept)| {
+        crew.map(zip(places, &kept), |(place, kept)| {
             place.copy_from_slice(
                 &Grouped::by_hash(kept.iter().copied(), place.len(), spread).items,
             );
         });
 
-        Finished {
-            records: RecordList {
-                stores: shards.into_iter().map(|shard| shard.store).collect(),
-                refs,
-            },
-            findings: findings.into_iter().fold(Findings::default(), Findings::join),
-        }
+        let stores = shards.into_iter().map(|shard| shard.store).collect();
+        let findings = findings.into_iter().fold(Findings::default(), Findings::join);
+        Finished { records: RecordList { stores, refs }, findings }
     }
 }
 

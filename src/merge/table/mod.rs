@@ -51,13 +51,10 @@ pub(super) struct RowId {
 
 impl Table {
     pub fn new() -> Self {
-        Self::with_shards(match rayon::current_num_threads() {
+        let count = match rayon::current_num_threads() {
             1 => 1,
             threads => (SHARDS_PER_THREAD * threads).min(MOST_SHARDS),
-        })
-    }
-
-    fn with_shards(count: usize) -> Self {
+        };
         Self {
             shards: (0..count).map(|_| Mutex::default()).collect(),
             renames: OnceLock::new(),
@@ -73,12 +70,10 @@ impl Table {
     }
 
     /// A copy of the records, to finish while this table goes on.
+    #[cfg(feature = "collect")]
     pub fn copy(&self) -> Self {
-        let copy = Self { bytes: self.bytes().into(), ..Self::with_shards(self.shards.len()) };
-        Crew::Team.map(self.shards.iter().zip(&copy.shards), |(shard, copy)| {
-            lock(copy).clone_from(&lock(shard))
-        });
-        copy
+        let shards = Crew::Team.map(&self.shards, |shard| Mutex::new(lock(shard).clone()));
+        Self { shards, renames: OnceLock::new(), bytes: self.bytes().into() }
     }
 
     /// About how much memory the records fill.
@@ -145,7 +140,7 @@ impl Table {
         });
     }
 
-    /// Adds `sum(index)` to `rows[index]`, for each index that has a sum. One of zeros may be empty.
+    /// Adds `sum(index)` to `rows[index]`, wherever there is a sum. An empty one is all zeros.
     pub fn add_sums<'a>(
         &self,
         rows: &[RowId],

@@ -4,8 +4,7 @@ use std::io::Write;
 
 use super::Listing;
 use crate::error::Result;
-use crate::format::Format;
-use crate::model::{Cutoff, Kind, Trace, Traces};
+use crate::model::{Cutoff, Format, Kind, Trace, Traces};
 use crate::printable::Hex;
 use crate::write::text::put_line;
 

@@ -156,7 +156,7 @@ impl Treatment {
 
 impl<'a> Selection<'a> {
     fn new(profile: &'a Profile<'a>, options: &'a ShowOptions) -> Result<Self> {
-        // Tools ask a raw profile for its build ids in order to find the executable with its records.
+        // Tools ask a raw profile for its build ids to find the executable with its records.
         if !options.binary_ids {
             profile.require_records()?;
         }

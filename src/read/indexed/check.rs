@@ -24,17 +24,11 @@ impl IndexedProfile<'_> {
         let buckets: usize = stretches.map(|reached| reached.buckets).sum();
         let listed = self.directory().0.iter().filter(|&&offset| offset != 0).count();
         let disagreement = if names != self.names {
-            Error::malformed(
-                "number of names",
-                self.names,
-                format_args!("the {names} in the buckets"),
-            )
+            let expected = format_args!("the {names} in the buckets");
+            Error::malformed("number of names", self.names, expected)
         } else if listed != buckets {
-            Error::malformed(
-                "buckets in the directory",
-                listed,
-                format_args!("the {buckets} in the file"),
-            )
+            let expected = format_args!("the {buckets} in the file");
+            Error::malformed("buckets in the directory", listed, expected)
         } else {
             return Ok(());
         };
@@ -60,9 +54,8 @@ impl IndexedProfile<'_> {
             {
                 let expected = format_args!("{expected}, as the records give");
                 let offset = size_of::<Header>() + 8 * Section::count_in(self.version);
-                return self
-                    .source
-                    .blame(Err(Error::malformed("summary", found, expected).at(offset)));
+                let error = Error::malformed("summary", found, expected).at(offset);
+                return self.source.blame(Err(error));
             }
         }
         Ok(())
@@ -70,7 +63,7 @@ impl IndexedProfile<'_> {
 }
 
 impl<'a> Stretch<'a> {
-    /// Checks each record and shows it to `visit`, and checks that the directory leads to each name.
+    /// Checks that the directory leads to each name, and each record, which it shows to `visit`.
     #[inline]
     pub fn check(&self, mut visit: impl FnMut(&Record<'a>)) -> Result<Reached> {
         let mut reached = Reached::default();
@@ -109,10 +102,8 @@ impl<'a> Stretch<'a> {
 
 fn first_difference(stored: &Summary, counted: &Summary) -> Option<(String, String)> {
     let describe = |summary: &Summary| {
-        let fields = SUMMARY_FIELDS
-            .iter()
-            .zip(summary.fields())
-            .map(|(name, value)| format!("{name} {value}"));
+        let fields = SUMMARY_FIELDS.iter().zip(summary.fields());
+        let fields = fields.map(|(name, value)| format!("{name} {value}"));
         Vec::from_iter(fields.chain(summary.cutoffs.iter().map(|cutoff| format!("{cutoff:?}"))))
     };
     describe(stored).into_iter().zip(describe(counted)).find(|(stored, counted)| stored != counted)

@@ -39,7 +39,7 @@ impl IndexedProfile<'_> {
     /// first, and [`all_by_md5`](Self::all_by_md5) gives both.
     #[inline(always)]
     pub fn by_md5(&self, md5: u64) -> Result<Option<Function<'_>>> {
-        self.prefetch_at(self.directory().offset(md5), USUAL_BUCKET_BYTES);
+        self.prefetch_bucket(md5, USUAL_BUCKET_BYTES);
         self.find(md5, |_| true)
     }
 
@@ -109,46 +109,44 @@ impl IndexedProfile<'_> {
         (0..keys.as_ref().len() + 3 * STEP_DISTANCE).filter_map(move |now| {
             let key =
                 |steps: usize| keys.as_ref().get(now.checked_sub(steps * STEP_DISTANCE)?).copied();
-            key(0).inspect(|&md5| prefetch(slice::from_ref(self.directory().entry(md5))));
-            key(1).inspect(|&md5| {
-                self.prefetch_at(
-                    self.directory().offset(md5),
-                    size_of::<u16>() + size_of::<ItemHeader>(),
-                )
-            });
-            key(2).inspect(|&md5| self.prefetch_past_first_name(md5));
-            key(3).map(|md5| self.find(md5, |item| is_wanted(now - 3 * STEP_DISTANCE, item)))
+            if let Some(md5) = key(0) {
+                prefetch(slice::from_ref(self.directory().entry(md5)));
+            }
+            if let Some(md5) = key(1) {
+                self.prefetch_bucket(md5, size_of::<u16>() + size_of::<ItemHeader>());
+            }
+            if let Some(md5) = key(2) {
+                self.prefetch_past_first_name(md5);
+            }
+            Some(self.find(key(3)?, |item| is_wanted(now - 3 * STEP_DISTANCE, item)))
         })
     }
 
     /// [`by_name`](Self::by_name), for a name whose hash is known.
     #[inline(always)]
     pub(crate) fn counterpart(&self, name: &[u8], md5: u64) -> Result<Option<Function<'_>>> {
-        self.prefetch_at(self.directory().offset(md5), USUAL_BUCKET_BYTES);
+        self.prefetch_bucket(md5, USUAL_BUCKET_BYTES);
         self.find(md5, |item| item.name == name)
     }
 
+    /// The records lie past the name, and would otherwise be a second wait.
     #[inline(always)]
-    fn prefetch_at(&self, offset: u64, length: usize) {
-        prefetch_at(&self.source, offset as usize, length);
+    fn prefetch_bucket(&self, md5: u64, length: usize) {
+        prefetch_at(&self.source, self.directory().offset(md5) as usize, length);
     }
 
     /// Fetches the records of a bucket's first name, or if that is another, the entry after it.
     #[inline]
     fn prefetch_past_first_name(&self, md5: u64) {
-        let start = self.directory().offset(md5).wrapping_add(size_of::<u16>() as u64);
-        let Ok((first, _)) =
-            ItemHeader::ref_from_prefix(self.source.get(start as usize..).unwrap_or_default())
-        else {
-            return;
-        };
-        let records = start
-            .wrapping_add(size_of::<ItemHeader>() as u64)
-            .wrapping_add(first.name_length.get());
-        match first.md5 == md5 {
-            true => self.prefetch_at(records, USUAL_RECORD_BYTES),
-            false => self
-                .prefetch_at(records.wrapping_add(first.records_length.get()), USUAL_BUCKET_BYTES),
+        let start = (self.directory().offset(md5) as usize).wrapping_add(size_of::<u16>());
+        let bucket = self.source.get(start..).unwrap_or_default();
+        let Ok((first, rest)) = ItemHeader::ref_from_prefix(bucket) else { return };
+        let records = first.name_length.get() as usize;
+        if first.md5 == md5 {
+            prefetch_at(rest, records, USUAL_RECORD_BYTES);
+        } else {
+            let next = records.wrapping_add(first.records_length.get() as usize);
+            prefetch_at(rest, next, USUAL_BUCKET_BYTES);
         }
     }
 
@@ -178,16 +176,12 @@ impl IndexedProfile<'_> {
     /// The buckets from `offset` on.
     #[inline(always)]
     fn items_from(&self, offset: u64) -> Result<Cursor<'_>> {
-        match usize::try_from(offset) {
-            Ok(start) if self.items.contains(&start) => {
-                Ok(Cursor::over(&self.source, start..self.items.end))
-            }
-            _ => Err(Error::malformed(
-                "bucket offset",
-                offset,
-                format_args!("one in {:?}", self.items),
-            )
-            .at(self.directory.start)),
+        if let Ok(start) = usize::try_from(offset)
+            && self.items.contains(&start)
+        {
+            return Ok(Cursor::over(&self.source, start..self.items.end));
         }
+        let expected = format_args!("one in {:?}", self.items);
+        Err(Error::malformed("bucket offset", offset, expected).at(self.directory.start))
     }
 }

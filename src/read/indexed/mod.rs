@@ -22,8 +22,8 @@ use self::function::Item;
 use super::Source;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::indexed::{self, DirectoryHeader, Header, Section, since};
-use crate::format::{Cursor, Format, split_version_word};
-use crate::model::{Kind, Summary, Word};
+use crate::format::{Cursor, split_version_word};
+use crate::model::{Format, Kind, Summary, Word};
 
 /// An indexed profile (`.profdata`), used as a read-only database.
 ///
@@ -148,11 +148,8 @@ fn read_header(file: &[u8]) -> Result<IndexedProfile<'static>> {
     }
     let directory_offset = header.directory_offset.get();
     // The last section tells best how long a file that was cut should be.
-    Cursor::at(
-        file,
-        sections.into_iter().fold(directory_offset, u64::max).saturating_add(8),
-        "its sections",
-    )?;
+    let last_section = sections.into_iter().fold(directory_offset, u64::max);
+    Cursor::at(file, last_section.saturating_add(8), "its sections")?;
 
     let mut summary =
         |present: bool| present.then(|| sections::read_summary(&mut cursor)).transpose();
@@ -161,12 +158,8 @@ fn read_header(file: &[u8]) -> Result<IndexedProfile<'static>> {
         [summary(has_summary)?, summary(has_summary && kind.contains(Kind::CONTEXT_SENSITIVE))?];
     let items = cursor.offset()..directory_offset as usize;
     if items.end < items.start {
-        return Err(Error::malformed(
-            "offset of the hash table",
-            items.end,
-            format_args!("at least {}", items.start),
-        )
-        .at(32));
+        let expected = format_args!("at least {}", items.start);
+        return Err(Error::malformed("offset of the hash table", items.end, expected).at(32));
     }
 
     let mut cursor = Cursor::at(file, directory_offset, "the hash table")?;
@@ -176,14 +169,13 @@ fn read_header(file: &[u8]) -> Result<IndexedProfile<'static>> {
     }
     let start = cursor.offset();
     cursor.slice::<Word>(buckets.get(), "the hash table")?;
-    let (source, directory) = (Source::from_bytes(&[]), start..cursor.offset());
     Ok(IndexedProfile {
-        source,
+        source: Source::from_bytes(&[]),
         version,
         kind,
         summaries,
         items,
-        directory,
+        directory: start..cursor.offset(),
         names: names.get(),
         sections,
     })

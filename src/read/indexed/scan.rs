@@ -89,10 +89,10 @@ impl<'a> Stretch<'a> {
 
     #[inline(always)]
     fn next_record(&mut self, unfinished: &mut Option<Item<'a>>) -> Result<Option<Record<'a>>> {
-        let Some(mut item) =
-            unfinished.take().map_or_else(|| self.advance(), |item| Ok(Some(item)))?
-        else {
-            return Ok(None);
+        let mut item = match unfinished.take() {
+            Some(item) => item,
+            None if let Some(item) = self.advance()? => item,
+            None => return Ok(None),
         };
         let record = item.take_record()?;
         if !item.is_finished() {
@@ -147,9 +147,7 @@ impl<'a> Stretch<'a> {
             self.bucket_start = self.cursor.offset();
             self.left_in_bucket = self.cursor.number::<2>(Endian::Little, "a bucket")?;
             if self.left_in_bucket == 0 {
-                return Err(
-                    Error::malformed("names in a bucket", 0, "at least 1").at(self.bucket_start)
-                );
+                return Err(self.cursor.reject(2, "names in a bucket", 0, "at least 1"));
             }
         }
         self.left_in_bucket -= 1;

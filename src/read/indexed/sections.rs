@@ -26,9 +26,9 @@ impl IndexedProfile<'_> {
             return Ok(Traces::default());
         }
         self.read_section(Section::Traces, |cursor| {
-            let (count, seen) = (cursor.word("the traces")?, cursor.word("the traces")?);
+            let [count, seen] = cursor.words("the traces")?;
             let read_trace = |_| {
-                let (weight, length) = (cursor.word("a trace")?, cursor.word("a trace")?);
+                let [weight, length] = cursor.words("a trace")?;
                 let functions =
                     cursor.slice::<Word>(length, "a trace")?.iter().map(|md5| md5.get()).collect();
                 Ok(Trace { weight, functions })
@@ -77,21 +77,19 @@ impl IndexedProfile<'_> {
             return Ok(T::default());
         }
         let offset = self.sections[section as usize];
-        self.source.blame(if offset < self.directory.end as u64 {
-            let expected =
-                format_args!("at least {}, the end of the hash table", self.directory.end);
-            Err(Error::malformed("offset of a section", offset, expected)
-                .at(section.place_in_header()))
-        } else {
-            Cursor::at(&self.source, offset, "its sections")
-                .and_then(|mut cursor| read(&mut cursor))
-        })
+        if offset < self.directory.end as u64 {
+            let least = format_args!("at least {}, the end of the hash table", self.directory.end);
+            let error = Error::malformed("offset of a section", offset, least);
+            return self.source.blame(Err(error.at(section.place_in_header())));
+        }
+        let cursor = Cursor::at(&self.source, offset, "its sections");
+        self.source.blame(cursor.and_then(|mut cursor| read(&mut cursor)))
     }
 }
 
 /// Old files have other numbers of fields and cutoffs.
 pub(super) fn read_summary(cursor: &mut Cursor<'_>) -> Result<Summary> {
-    let (field_count, cutoff_count) = (cursor.word("the summary")?, cursor.word("the summary")?);
+    let [field_count, cutoff_count] = cursor.words("the summary")?;
     let fields = cursor.slice::<Word>(field_count, "the summary")?;
     let fields: [u64; SUMMARY_FIELDS.len()] =
         std::array::from_fn(|index| fields.get(index).map_or(0, |field| field.get()));

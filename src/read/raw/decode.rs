@@ -27,6 +27,7 @@ impl SharedCounters {
 }
 
 /// A raw file in memory.
+#[derive(Default)]
 pub(crate) struct DecodedRaw<'a> {
     pub profile: Decoded,
     /// One for each of the profile's record stores.
@@ -42,9 +43,9 @@ pub(crate) fn decode<'a>(
     executables: Option<&dyn ProbeSource>,
     crew: Crew,
 ) -> Result<DecodedRaw<'a>> {
-    let (mut profile, mut modules, mut values_are_missing) =
-        (Decoded::default(), Vec::new(), false);
-    let (mut stores, mut counter_offsets, mut timestamps) = (Vec::new(), Vec::new(), Vec::new());
+    let mut raw = DecodedRaw::default();
+    let mut timestamps = Vec::new();
+    let mut stores = Vec::new();
     let mut cursor = Cursor::new(file);
     while let Some(module) = Module::parse(cursor)? {
         let probes = module.probes(executables)?;
@@ -53,35 +54,40 @@ pub(crate) fn decode<'a>(
         let own_names = SymbolTable::from_chunks(vec![function_names.clone()]);
         let names = probes.as_ref().map_or(&own_names, |probes| &probes.names);
         let values = ModuleValues::read(&module, &layout)?;
-        let mut store = RecordStore::default();
-        store.borrow_from(&function_names.text);
-        stores.push(records(store, &module, &layout, names, &values, shared)?);
-        let kept = layout.slots.iter().filter(|slot| shared.keeps(slot));
-        counter_offsets.push(
-            kept.map(|slot| module.counters_offset + slot.counters_offset as usize).collect(),
-        );
-        timestamps.extend(layout.timestamps(&module));
-        values_are_missing |= values.are_missing;
-        profile.lacks_records |= module.is_correlated() && layout.slots.is_empty();
 
-        let metadata = &mut profile.metadata;
-        metadata.kind = if modules.is_empty() { module.kind } else { metadata.kind };
-        metadata.binary_ids.extend(module.binary_ids()?.into_iter().map(<[u8]>::to_vec));
-        metadata.vtable_names.extend(module.vtable_names()?);
-        profile.symbols.add_chunk(function_names);
-        for span in module.function_spans().filter(|span| span.start != 0) {
-            profile.symbols.add_function(span.start, span.md5);
-        }
-        for span in module.vtable_spans() {
-            profile.symbols.add_vtable(span.start..span.start.saturating_add(span.size), span.md5);
-        }
+        let store = stores.push_mut(RecordStore::default());
+        store.borrow_from(&function_names.text);
+        fill(store, &module, &layout, names, &values, shared)?;
+        let kept = layout.slots.iter().filter(|slot| shared.keeps(slot));
+        let offsets = kept.map(|slot| module.counters_offset + slot.counters_offset as usize);
+        raw.counter_offsets.push(offsets.collect());
+        timestamps.extend(layout.timestamps(&module));
+        raw.values_are_missing |= values.are_missing;
+        raw.profile.lacks_records |= module.is_correlated() && layout.slots.is_empty();
+        raw.profile.symbols.add_chunk(function_names);
+        add_ids_and_addresses(&mut raw.profile, &module)?;
         cursor = values.rest;
-        modules.push(module);
+        raw.modules.push(module);
     }
-    profile.metadata.traces = trace_of(timestamps, 1);
-    profile.version = modules.first().map(|module| module.version.number);
-    profile.records = RecordList::of_all(stores);
-    Ok(DecodedRaw { profile, modules, counter_offsets, values_are_missing })
+    if let Some(first) = raw.modules.first() {
+        raw.profile.version = Some(first.version.number);
+        raw.profile.metadata.kind = first.kind;
+    }
+    raw.profile.metadata.traces = trace_of(timestamps, 1);
+    raw.profile.records = RecordList::of_all(stores);
+    Ok(raw)
+}
+
+fn add_ids_and_addresses(profile: &mut Decoded, module: &Module<'_>) -> Result<()> {
+    profile.metadata.binary_ids.extend(module.binary_ids()?.into_iter().map(<[u8]>::to_vec));
+    profile.metadata.vtable_names.extend(module.vtable_names()?);
+    for span in module.function_spans().filter(|span| span.start != 0) {
+        profile.symbols.add_function(span.start, span.md5);
+    }
+    for span in module.vtable_spans() {
+        profile.symbols.add_vtable(span.start..span.start.saturating_add(span.size), span.md5);
+    }
+    Ok(())
 }
 
 /// The one trace of a raw file, unless no function in it ran.
@@ -92,14 +98,14 @@ pub(crate) fn trace_of(mut timestamps: Vec<(u64, u64)>, weight: u64) -> Traces {
     Traces { seen: kept.len() as u64, kept }
 }
 
-fn records(
-    mut store: RecordStore,
+fn fill(
+    store: &mut RecordStore,
     module: &Module<'_>,
     layout: &Layout,
     names: &SymbolTable,
     values: &ModuleValues<'_>,
     shared: SharedCounters,
-) -> Result<RecordStore> {
+) -> Result<()> {
     let names = layout.names(0..layout.slots.len(), names, module)?;
     let mut sites = values.sites().peekable();
     for (index, slot) in layout.slots.iter().enumerate() {
@@ -118,7 +124,7 @@ fn records(
             store.set_extras(row, extras);
         }
     }
-    Ok(store)
+    Ok(())
 }
 
 /// A GPU block is uniform if whole waves ran it together at least nine times in ten.
@@ -127,13 +133,9 @@ fn uniformity(module: &Module<'_>, index: usize, slot: &Slot) -> Result<Vec<u8>>
     let Some(record) = record.flatten() else { return Ok(Vec::new()) };
     let offset =
         module.resolve(index as u64, record, module.shape.uniform_pointer, Field::UniformDelta);
-    let uniform = within(
-        module.uniform_counters,
-        offset,
-        u64::from(slot.counter_count) * 8,
-        "uniform counter pointer",
-    )
-    .map_err(|error| error.at(module.record_offset(index)))?;
+    let length = u64::from(slot.counter_count) * 8;
+    let uniform = within(module.uniform_counters, offset, length, "uniform counter pointer")
+        .map_err(|error| error.at(module.record_offset(index)))?;
 
     let mut bits = vec![0; (slot.counter_count as usize).div_ceil(8)];
     for (counter, count) in module.counts(slot).enumerate() {

@@ -61,18 +61,20 @@ impl Module<'_> {
             let masked = &mut buffer[..records.len()];
             copy_masked(masked, records, &mask);
             if !self.version.relative_pointers {
-                for record in masked.chunks_exact_mut(shape.size) {
-                    let offset =
-                        self.resolve(0, record, shape.counter_pointer, Field::CountersDelta);
-                    match &mut record[shape.counter_pointer..][..pointer_size] {
-                        pointer @ [_, _, _, _] => {
-                            pointer.copy_from_slice(&(offset as u32).to_le_bytes())
-                        }
-                        pointer => pointer.copy_from_slice(&offset.to_le_bytes()),
-                    }
-                }
+                masked.chunks_exact_mut(shape.size).for_each(|record| self.make_relative(record));
             }
             hasher.update(masked);
+        }
+    }
+
+    /// Turns the address of a record's counters into their offset.
+    #[inline]
+    fn make_relative(&self, record: &mut [u8]) {
+        let at = self.shape.counter_pointer;
+        let offset = self.resolve(0, record, at, Field::CountersDelta);
+        match self.target.pointer_size {
+            4 => record[at..][..4].copy_from_slice(&(offset as u32).to_le_bytes()),
+            _ => record[at..][..8].copy_from_slice(&offset.to_le_bytes()),
         }
     }
 }

@@ -42,10 +42,7 @@ impl Layout {
     pub fn new(module: &Module<'_>, probes: Option<&Probes>) -> Result<Self> {
         let mut slots = match probes {
             Some(probes) => probes.slots.clone(),
-            None => (0..)
-                .zip(module.each_record())
-                .map(|(index, record)| module.slot(index, record))
-                .collect(),
+            None => module.slots(),
         };
         for (index, slot) in slots.iter_mut().enumerate() {
             slot.place_within(module).map_err(|error| error.at(module.record_offset(index)))?;
@@ -81,16 +78,10 @@ impl Layout {
     /// When each function first ran, as (timestamp, MD5). Empty unless the module is temporal.
     pub fn timestamps(&self, module: &Module<'_>) -> impl Iterator<Item = (u64, u64)> {
         let timed = if module.kind.contains(Kind::TEMPORAL) { &self.slots[..] } else { &[] };
-        let timestamp = |slot: &Slot| {
-            module
-                .target
-                .endian
-                .read::<TIMESTAMP>(module.counters, slot.counters_offset as usize - TIMESTAMP)
-        };
-        let stamps = timed
-            .iter()
-            .filter(|slot| !slot.is_repeat)
-            .map(move |slot| (timestamp(slot), slot.md5));
+        let stamps = timed.iter().filter(|slot| !slot.is_repeat).map(|slot| {
+            let at = slot.counters_offset as usize - TIMESTAMP;
+            (module.target.endian.read::<TIMESTAMP>(module.counters, at), slot.md5)
+        });
         stamps.filter(|&(timestamp, _)| timestamp != 0 && timestamp != u64::MAX)
     }
 
@@ -137,18 +128,11 @@ impl Slot {
         let timestamp = if module.kind.contains(Kind::TEMPORAL) { TIMESTAMP } else { 0 };
         let least = (timestamp / size + 1) as u32;
         if self.counter_count < least {
-            return Err(Error::malformed(
-                "number of counters",
-                self.counter_count,
-                format_args!("at least {least}"),
-            ));
+            let expected = format_args!("at least {least}");
+            return Err(Error::malformed("number of counters", self.counter_count, expected));
         }
-        within(
-            module.counters,
-            self.counters_offset,
-            u64::from(self.counter_count) * size as u64,
-            "counter pointer",
-        )?;
+        let length = u64::from(self.counter_count) * size as u64;
+        within(module.counters, self.counters_offset, length, "counter pointer")?;
         within(module.bitmap, self.bitmap_offset, self.bitmap_length.into(), "bitmap pointer")?;
         self.counters_offset += timestamp as u64;
         self.counter_count -= least - 1;
@@ -185,9 +169,9 @@ fn mark_repeats(slots: &mut [Slot], module: &Module<'_>) {
     // Few slots start where another does, so only those are worth a place in a hash set.
     let position = |slot: &Slot| slot.counters_offset as usize / module.counter_size();
     let mut starters = vec![0_u8; module.counters.len() / module.counter_size()];
-    slots
-        .iter()
-        .for_each(|slot| starters[position(slot)] = starters[position(slot)].saturating_add(1));
+    for slot in slots.iter() {
+        starters[position(slot)] = starters[position(slot)].saturating_add(1);
+    }
     let mut seen = hashbrown::HashSet::new();
     for slot in slots.iter_mut().filter(|slot| starters[position(slot)] > 1) {
         slot.is_repeat =
@@ -208,9 +192,11 @@ impl Module<'_> {
         self.target.wrap(pointer.wrapping_sub(self.header[delta]).wrapping_add(own_offset))
     }
 
-    fn slot(&self, index: u64, record: &[u8]) -> Slot {
-        Slot::read(record, self.version, self.target, &self.shape, |at, delta| {
-            self.resolve(index, record, at, delta)
-        })
+    fn slots(&self) -> Vec<Slot> {
+        let slot = |(index, record)| {
+            let resolve = |at, delta| self.resolve(index as u64, record, at, delta);
+            Slot::read(record, self.version, self.target, &self.shape, resolve)
+        };
+        self.each_record().enumerate().map(slot).collect()
     }
 }

@@ -11,7 +11,7 @@ mod module;
 mod probes;
 mod values;
 
-pub(crate) use decode::{SharedCounters, decode, trace_of};
+pub(crate) use decode::{DecodedRaw, SharedCounters, decode, trace_of};
 pub(crate) use layout::{Layout, Slot};
 pub(crate) use module::Module;
 pub(crate) use probes::{NoProbes, ProbeSource, Probes};

@@ -23,7 +23,7 @@ pub(crate) struct Module<'a> {
     pub(super) counters_offset: usize,
     pub bitmap: &'a [u8],
     pub uniform_counters: &'a [u8],
-    pub names: Cursor<'a>,
+    pub(super) names: Cursor<'a>,
     pub(super) vtables: &'a [u8],
     pub(super) vtable_names: Cursor<'a>,
     /// The rest of the file. The value data comes first, but nothing states its length.
@@ -65,22 +65,9 @@ impl<'a> Module<'a> {
             (pad(Field::VNamesSize), "the vtable names"),
         ];
         require(&cursor, &sections)?;
-        let [
-            binary_ids,
-            records,
-            _,
-            counters,
-            _,
-            bitmap,
-            _,
-            uniform,
-            _,
-            names,
-            _,
-            vtables,
-            vtable_names,
-            _,
-        ] = sections.map(|(length, field)| cursor.part(length, field));
+        #[rustfmt::skip]
+        let [binary_ids, records, _, counters, _, bitmap, _, uniform, _, names, _, vtables,
+             vtable_names, _] = sections.map(|(length, field)| cursor.part(length, field));
         let counters = counters?;
         Ok(Some(Self {
             version,

@@ -36,12 +36,8 @@ impl<'a> ModuleValues<'a> {
         let mut cursor = module.tail.clone();
         let (mut sites, mut pairs) = (Vec::new(), Vec::new());
         if !module.has_value_data() {
-            return Ok(Self {
-                sites,
-                pairs,
-                are_missing: !layout.with_values.is_empty(),
-                rest: cursor,
-            });
+            let are_missing = !layout.with_values.is_empty();
+            return Ok(Self { sites, pairs, are_missing, rest: cursor });
         }
 
         let functions = LazyCell::new(|| layout.targets.functions.for_run(module.function_spans()));
@@ -58,7 +54,8 @@ impl<'a> ModuleValues<'a> {
         };
 
         for (block, &slot) in layout.with_values.iter().enumerate() {
-            let (start, mut found) = (cursor.offset(), [0; 3]);
+            let start = cursor.offset();
+            let mut found = [0; 3];
             value_block::read_groups(&mut cursor, endian, |kind, group| {
                 found[kind as usize] = group.lengths.len();
                 if group.pairs.is_empty() {
@@ -71,12 +68,8 @@ impl<'a> ModuleValues<'a> {
             let declared = layout.slots[slot].site_counts.map(usize::from);
             if found != declared {
                 let expected = format_args!("the {declared:?} that its record declares");
-                return Err(Error::malformed(
-                    "value sites of each kind",
-                    format_args!("{found:?}"),
-                    expected,
-                )
-                .at(start));
+                let found = format_args!("{found:?}");
+                return Err(Error::malformed("value sites of each kind", found, expected).at(start));
             }
         }
         Ok(Self { sites, pairs, are_missing: false, rest: cursor })

@@ -5,12 +5,12 @@ use std::io::Write;
 use std::iter::successors;
 
 use profdb::{ContextNode, ContextualProfile, Placement};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::ranking::{Ranked, Ranking};
 use super::{Database, Filter, Key};
 use crate::cli::args::LookupArgs;
-use crate::cli::json::{self, Hash};
+use crate::cli::json;
 use crate::cli::names::{self, GuidNames};
 use crate::cli::{Result, failure};
 
@@ -131,11 +131,7 @@ fn path_to(node: ContextNode<'_>) -> impl Iterator<Item = ContextNode<'_>> {
 }
 
 fn step_object(step: ContextNode<'_>, name: Option<&[u8]>, should_demangle: bool) -> Value {
-    let mut object = match name {
-        Some(name) => json!(json::Name::new(name, should_demangle)),
-        None => json!({ "name": null }),
-    };
-    object["md5"] = json!(Hash(step.guid()));
+    let mut object = json::guid_object(step.guid(), name, should_demangle);
     object["from"] = match step.placement() {
         Placement::Root => "root".into(),
         Placement::Callsite(index) => index.into(),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::flame_graph;
 use crate::cli::args::{ShowArgs, ShowFormat};
-use crate::cli::json::{self, Hash};
+use crate::cli::json;
 use crate::cli::names::GuidNames;
 use crate::cli::{Result, failure, files};
 
@@ -100,8 +100,9 @@ fn write_json(
 
     let functions = flattening.map(|flattening| profile.flatten(flattening)).unwrap_or_default();
     let functions = functions.into_iter().map(|(guid, counters)| {
-        let name = names.name(guid).map(String::from_utf8_lossy);
-        Ok(json!({ "name": name, "md5": Hash(guid), "counters": counters }))
+        let mut object = json::guid_object(guid, names.name(guid), names.should_demangle);
+        object["counters"] = counters.into();
+        Ok(object)
     });
     json::write_array_member(out, "functions", functions)?;
     Ok(writeln!(out, "}}")?)
