@@ -15,6 +15,8 @@ pub enum Warning {
     RecordLeftOut(Error),
     /// This raw profile declares value sites but has no values, as in continuous mode.
     NoValueData(Arc<Path>),
+    /// The counters of this indexed profile do not add up to the total in its summary.
+    WrongTotal(Arc<Path>),
     /// This directory holds no files.
     EmptyDirectory(Arc<Path>),
     /// This link, found in a directory, leads nowhere.
@@ -50,6 +52,12 @@ impl fmt::Display for Warning {
                 path,
                 "no value data, as in continuous mode (%c) or a file cut short; \
                  its counters are merged",
+            ),
+            Self::WrongTotal(path) => about(
+                f,
+                path,
+                "its counters do not add up to its stored total, so one of the two is damaged; \
+                 the counters are merged. `profdb verify` has the details",
             ),
             Self::EmptyDirectory(path) => about(f, path, "the directory has no files"),
             Self::BrokenLink(path) => about(f, path, "the link leads nowhere, and is ignored"),

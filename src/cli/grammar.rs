@@ -3,7 +3,7 @@
 //! LLVM takes one dash or two before any option. Left alone, clap would read `-output=x` as
 //! `-o utput=x`. What each word means is taken from clap's own definitions.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use bstr::ByteSlice;
 use clap::{Arg, ArgAction, Command};
@@ -11,6 +11,8 @@ use profdb::Printable;
 
 use super::args::CHOICE;
 use super::{Failure, Result, failure, fallback};
+
+const LEAST_LIKENESS: f64 = 0.8;
 
 /// The words with every option as `--long` or `--long=value`.
 pub fn rewrite(program: &Command, words: Vec<OsString>) -> Result<Vec<OsString>> {
@@ -28,7 +30,7 @@ pub fn rewrite(program: &Command, words: Vec<OsString>) -> Result<Vec<OsString>>
             match find(scope, &name).or_else(|| find(program, &name)) {
                 Some(arg) => push_option(&mut rewritten, scope, arg, value, &mut words)?,
                 None if ["version", "V"].contains(&&*name) => rewritten.push("--version".into()),
-                None => return Err(unknown(&name, command.as_ref())),
+                None => return Err(unknown(&word, &name, command.as_ref())),
             }
         } else {
             command = command.or_else(|| program.find_subcommand(&word).cloned().map(built));
@@ -60,16 +62,29 @@ fn find<'c>(command: &'c Command, name: &str) -> Option<&'c Arg> {
     })
 }
 
-fn unknown(name: &str, command: Option<&Command>) -> Failure {
+fn unknown(word: &OsStr, name: &str, command: Option<&Command>) -> Failure {
     if fallback::is_foreign_option(name) {
         return Failure::Foreign(name.to_owned());
     }
-    let name = Printable(name.as_bytes());
+    let hint = match command {
+        Some(command) if let Some(long) = most_alike(command, name) => {
+            format!(" Did you mean '--{long}'?")
+        }
+        Some(command) if name.get(..1).is_some_and(|short| find(command, short).is_some()) => {
+            " A value follows '=' or a space.".to_owned()
+        }
+        _ => String::new(),
+    };
+    let word = Printable(word.as_encoded_bytes());
     let command = command.map_or(String::new(), |command| format!(" {}", command.get_name()));
-    failure!(
-        "Unknown command line argument '-{name}'. A value follows '=' or a space. \
-         Try: 'profdb{command} --help'"
-    )
+    failure!("Unknown command line argument '{word}'.{hint} Try: 'profdb{command} --help'")
+}
+
+fn most_alike<'c>(command: &'c Command, name: &str) -> Option<&'c str> {
+    let longs = command.get_arguments().filter_map(Arg::get_long);
+    let scored = longs.map(|long| (strsim::jaro(name, long), long));
+    let (score, long) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score >= LEAST_LIKENESS).then_some(long)
 }
 
 fn push_option(

@@ -11,12 +11,16 @@ use super::{Result, failure, files};
 
 /// A name as its source spells it. The file that starts a local function's name stays.
 pub fn demangle(name: &[u8]) -> Cow<'_, [u8]> {
-    let symbol_start = name.rfind_byteset(";:").map_or(0, |separator| separator + 1);
-    let (file, symbol) = name.split_at(symbol_start);
+    let (file, symbol) = split_local(name);
     match demangle_rust(symbol).or_else(|| demangle_cpp(symbol)) {
         Some(readable) => [file, readable.as_bytes()].concat().into(),
         None => name.into(),
     }
+}
+
+/// A local function's file with its separator, or nothing, and the symbol.
+pub fn split_local(name: &[u8]) -> (&[u8], &[u8]) {
+    name.split_at(name.rfind_byteset(";:").map_or(0, |separator| separator + 1))
 }
 
 fn demangle_rust(symbol: &[u8]) -> Option<String> {
@@ -32,9 +36,16 @@ fn demangle_cpp(symbol: &[u8]) -> Option<String> {
     cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok()
 }
 
-/// Whether `name` is that of a local function with this symbol.
-pub fn is_local(name: &[u8], symbol: &[u8]) -> bool {
-    matches!(name.strip_suffix(symbol), Some([.., b';' | b':']))
+/// Whether someone who asked for `missing` may have meant `name`: it has the same symbol in another
+/// file or none, or is so spelled once demangled.
+pub fn may_be_meant(name: &[u8], missing: &[u8]) -> bool {
+    let (symbol, wanted) = (split_local(name).1, split_local(missing).1);
+    if missing.contains_str("::") {
+        // Mangling keeps each part of a path as it is, and demangling is slow.
+        symbol.contains_str(wanted) && *demangle(symbol) == *missing
+    } else {
+        symbol == wanted
+    }
 }
 
 /// How to spell names in a report for people. It is safe on a terminal.

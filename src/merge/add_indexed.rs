@@ -16,8 +16,9 @@ use super::{Merger, Opened, rules};
 use crate::crew::lock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Format, Kind, Record};
-use crate::read::indexed::{Reached, Stretch};
+use crate::read::indexed::{Reached, Stretch, Totals};
 use crate::read::{IndexedProfile, Source};
+use crate::warning::Warning;
 
 /// A name, its header and one record fill at least this much.
 const LEAST_BYTES_PER_NAME: usize = 40;
@@ -61,13 +62,17 @@ impl Merger {
         profile.check_all_are_reached(checked.iter().map(|checked| checked.reached))?;
         let has_bitmaps = checked.iter().any(|checked| checked.has_bitmaps);
 
+        let mut warnings = Vec::new();
         if self.is_summing() {
-            input.crew.map(checked, |checked| self.add_work(checked.work, input));
+            let totals = input.crew.map(checked, |checked| self.add_work(checked.work, input));
+            if !profile.agrees_with(totals.into_iter().fold(Totals::default(), Totals::join)) {
+                warnings.push(Warning::WrongTotal(input.name.clone()));
+            }
         } else {
             profile.check_summaries(input.crew)?;
         }
         let origins = vec![Origin::of_indexed(&profile, has_bitmaps)];
-        Ok(Contribution { origins, metadata, warnings: Vec::new() })
+        Ok(Contribution { origins, metadata, warnings })
     }
 
     /// Keeps a mapped indexed profile for its names, if the table wants that.
@@ -132,13 +137,14 @@ impl Merger {
         Ok(found.into_iter().filter_map(|row| row.or_else(|| reserved.next())).collect())
     }
 
-    fn add_work(&self, work: Work<'_>, input: &Opened<'_>) {
+    fn add_work(&self, work: Work<'_>, input: &Opened<'_>) -> Totals {
         self.table.add_records(&work.rows, &work.records, input.weight, input.name);
         if let Some((fingerprint, rows)) = work.new_shape {
             self.table.add_sums(&rows, input.name, |_| Some(Record::default()));
             let bytes = size_of_val(&*rows);
             _ = lock(&self.shapes.0).insert(fingerprint, rows, bytes, self.cache_budget());
         }
+        Totals::of(&work.records)
     }
 }
 

@@ -96,7 +96,9 @@ impl Merged {
             }
             let is_renumbered = what == BITMAPS && !self.has_old_bitmaps();
             let needed = if is_renumbered { since::RENUMBERED_BITMAPS } else { since };
-            let remedy = format!("--llvm-version={} keeps them", release::first_to_read(needed));
+            let first = release::first_to_read(needed);
+            let remedy =
+                format!("--llvm-version={first} keeps them, but no older LLVM then reads the file");
             warnings.push(Warning::NoRoom {
                 format: format!("indexed version {version}"),
                 what,

@@ -6,8 +6,8 @@ use std::process::Child;
 
 use crate::support::model::Plain;
 use crate::support::raw::Raw;
-use crate::support::records_in;
 use crate::support::shell::{Shell, assert_has, signal, wait_until};
+use crate::support::{bytes_of, merge, records_in};
 
 fn run_of(count: u64) -> Vec<u8> {
     Raw::new(&[Plain::new("f", 1, &[count]), Plain::new("idle", 1, &[0])]).bytes()
@@ -54,6 +54,20 @@ fn a_command_gets_a_folder_and_gives_its_status() {
         &["./absent: No such file"],
     );
     assert_eq!(shell.list("tmp"), [""; 0]);
+}
+
+#[test]
+fn renames_apply_after_a_restart_to_a_file_shaped_like_the_journal() {
+    let idle = ["x", "y"].map(|name| Plain::new(name, 1, &[0]));
+    let with = |a, b| [&[Plain::new("a", 1, &[a]), Plain::new("b", 1, &[b])], &idle[..]].concat();
+    let run = bytes_of(&merge(&[Raw::new(&with(5, 100)).bytes()]));
+    let shell = Shell::new();
+    shell.write("swap", "a b\nb a\n").write("in/1.profraw", &run).write("in/bad.profraw", "?");
+    let collect = "profdb collect -o out --dir in -r swap -- true";
+    shell.fails(collect);
+    shell.write("in/2.profraw", &run).ok("test -f in/.profdb-collect/journal; rm in/bad.profraw");
+    shell.ok(collect);
+    assert_eq!(records_in(&shell.read("out")), with(200, 10));
 }
 
 #[test]

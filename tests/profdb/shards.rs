@@ -1,6 +1,6 @@
 //! Indexed shards of one job, whose names and shapes a merge recognises from the earlier ones.
 
-use profdb::{FailureMode, Input, MergeOptions, Merger, ValueKind, name_hash};
+use profdb::{FailureMode, Input, MergeOptions, Merger, ValueKind, Warning, name_hash};
 
 use crate::support::model::{self, MAX_COUNT, Plain};
 use crate::support::{
@@ -72,6 +72,21 @@ fn a_known_name_does_not_vouch_for_a_damaged_one() {
                 assert_eq!(bytes_of(&merged), sound, "byte {at}");
             }
         }
+    }
+}
+
+#[test]
+fn a_changed_counter_is_noticed_by_the_stored_total() {
+    for idle in [0, 3] {
+        let mut records = program(idle);
+        records.push(Plain::new("f", 1, &[0x1122_3344]));
+        let mut shard = indexed(&records, false);
+        assert!(merge(&[&shard]).report().warnings.is_empty());
+
+        let counter =
+            shard.windows(4).rposition(|bytes| bytes == [0x44, 0x33, 0x22, 0x11]).unwrap();
+        shard[counter + 5] ^= 1;
+        assert!(matches!(merge(&[&shard]).report().warnings[..], [Warning::WrongTotal(_)]));
     }
 }
 

@@ -106,7 +106,8 @@ fn what_a_release_loses_or_will_not_match_is_said() {
     let warning = Shell::with("cases/v8-fe-clang16").warns("profdb merge *.profraw -o out");
     assert_eq!(
         warning,
-        "warning: indexed version 7 has no room for binary ids; --llvm-version=16 keeps them\n"
+        "warning: indexed version 7 has no room for binary ids; --llvm-version=16 keeps them, \
+         but no older LLVM then reads the file\n"
     );
 }
 

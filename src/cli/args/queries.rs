@@ -8,6 +8,7 @@ use clap::{ArgGroup, Args};
 use super::Destination;
 
 #[derive(Debug, Args)]
+#[command(override_usage = "profdb lookup [OPTIONS] <PROFILE> [NAME]...")]
 #[command(group = ArgGroup::new("question").required(true).multiple(true))]
 #[command(after_help = "\
 Examples:

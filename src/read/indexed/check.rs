@@ -1,5 +1,8 @@
 //! Checking a whole hash table.
 
+use std::hint::select_unpredictable;
+use std::num::Wrapping;
+
 use super::{IndexedProfile, Stretch};
 use crate::crew::Crew;
 use crate::error::{Error, Result};
@@ -14,7 +17,58 @@ pub(crate) struct Reached {
     buckets: usize,
 }
 
+/// The sums of some records' counters, which stand in for the checksum that the format lacks.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Totals {
+    main: Wrapping<u64>,
+    context_sensitive: Wrapping<u64>,
+    /// Releases of LLVM differ in how they sum the counts that mark pseudo records.
+    has_marks: bool,
+}
+
+impl Totals {
+    pub fn of(records: &[Record<'_>]) -> Self {
+        let mut totals = Self::default();
+        for record in records {
+            let sum = Wrapping(record.counters().sum() as u64);
+            let is_set_apart = record.is_context_sensitive();
+            totals.main += select_unpredictable(is_set_apart, Wrapping(0), sum);
+            totals.context_sensitive += select_unpredictable(is_set_apart, sum, Wrapping(0));
+            totals.has_marks |= record.pseudo().is_some();
+        }
+        totals
+    }
+
+    pub fn join(self, other: Self) -> Self {
+        Self {
+            main: self.main + other.main,
+            context_sensitive: self.context_sensitive + other.context_sensitive,
+            has_marks: self.has_marks || other.has_marks,
+        }
+    }
+}
+
 impl IndexedProfile<'_> {
+    /// Whether the stored summaries have the totals of all records, as far as that can be told.
+    pub(crate) fn agrees_with(&self, totals: Totals) -> bool {
+        let Totals { main, context_sensitive, has_marks } = totals;
+        let stored =
+            self.summaries.each_ref().map(|summary| Some(Wrapping(summary.as_ref()?.total)));
+        match stored {
+            _ if has_marks => true,
+            [None, _] => true,
+            [Some(stored), None] => {
+                stored == main || (self.may_be_undivided() && stored == main + context_sensitive)
+            }
+            [Some(stored), Some(set_apart)] => stored == main && set_apart == context_sensitive,
+        }
+    }
+
+    /// Before LLVM 9, which writes version 5, no record was set apart as context-sensitive.
+    fn may_be_undivided(&self) -> bool {
+        self.version <= 5
+    }
+
     /// Checks that the stretches hold as many names and buckets as the directory says.
     pub(crate) fn check_all_are_reached(
         &self,
@@ -42,8 +96,8 @@ impl IndexedProfile<'_> {
         };
         let Summaries { main, context_sensitive } =
             crew.try_fold(self.stretches(), count, Summaries::join)?;
-        // Before LLVM 9, which writes version 5, no record was set apart.
-        let undivided = (self.version <= 5).then(|| main.clone().join(context_sensitive.clone()));
+        let undivided =
+            self.may_be_undivided().then(|| main.clone().join(context_sensitive.clone()));
 
         let candidates = [(main, undivided), (context_sensitive, None)];
         for (stored, (counted, alternative)) in self.summaries.iter().flatten().zip(candidates) {

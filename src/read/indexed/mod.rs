@@ -15,7 +15,7 @@ use zerocopy::FromBytes;
 pub use function::Function;
 pub use lookup::Lookup;
 
-pub(crate) use check::Reached;
+pub(crate) use check::{Reached, Totals};
 pub(crate) use scan::Stretch;
 
 use self::function::Item;

@@ -108,7 +108,7 @@ impl Database for Contexts<'_> {
         self.by_guid
             .keys()
             .filter_map(|&guid| self.names.name(guid))
-            .filter(|name| names::is_local(name, missing))
+            .filter(|name| names::may_be_meant(name, missing))
             .min()
     }
 

@@ -29,8 +29,18 @@ impl<'a> Filter<'a> {
         if !self.is_given() {
             return true;
         }
-        let name = if self.should_demangle { names::demangle(name) } else { name.into() };
+        if !self.should_demangle {
+            return self.matches(name);
+        }
+        // rustc puts the name of a codegen unit before a private function, which no one would type.
+        let demangled = names::demangle(name);
+        let (file, _) = names::split_local(name);
+        self.matches(&demangled)
+            || (!file.is_empty() && *demangled != *name && self.matches(&demangled[file.len()..]))
+    }
+
+    fn matches(&self, name: &[u8]) -> bool {
         self.prefix.is_none_or(|prefix| name.starts_with(prefix))
-            && self.regex.as_ref().is_none_or(|regex| regex.is_match(&name))
+            && self.regex.as_ref().is_none_or(|regex| regex.is_match(name))
     }
 }

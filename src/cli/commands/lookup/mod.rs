@@ -18,7 +18,7 @@ use self::keys::Key;
 use self::ranking::Ranking;
 use self::records::Records;
 use crate::cli::args::LookupArgs;
-use crate::cli::{Result, answer, console, files};
+use crate::cli::{Result, answer, console, files, names};
 
 /// What either kind of profile can be asked.
 trait Database {
@@ -86,10 +86,11 @@ impl Inquiry<'_> {
         out.flush()?;
         if self.misses <= MOST_SUGGESTIONS
             && let Some(name) = key.name()
-            && let Some(local) = self.database.suggest(name)
+            && let Some(meant) = self.database.suggest(name)
         {
-            let local = Printable(local);
-            console::line(format_args!("not found: {key}; there is a local function '{local}'"));
+            let kind = if names::split_local(meant).0.is_empty() { "" } else { "local " };
+            let meant = Printable(meant);
+            console::line(format_args!("not found: {key}; there is a {kind}function '{meant}'"));
         } else {
             console::line(format_args!("not found: {key}"));
         }

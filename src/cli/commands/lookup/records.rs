@@ -108,7 +108,7 @@ impl<'a> Database for Records<'a> {
             return None;
         }
         let mut all_names = self.indexed.functions().flatten().map(|function| function.name());
-        all_names.find(|name| names::is_local(name, missing))
+        all_names.find(|name| names::may_be_meant(name, missing))
     }
 
     fn rank(&self, filter: &Filter<'_>, most: usize) -> Result<Ranking<'_>> {

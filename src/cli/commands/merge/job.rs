@@ -88,8 +88,9 @@ impl<'a> Job<'a> {
         if let Some(product) = product {
             let Report { merged_inputs: files, merged_bytes: bytes, .. } = report;
             let seconds = self.start.elapsed().as_secs_f64();
+            let plural = if files == 1 { "" } else { "s" };
             console::line(format_args!(
-                "Merged {files} files ({bytes} bytes) in {seconds:.3} s. Wrote {product}."
+                "Merged {files} file{plural} ({bytes} bytes) in {seconds:.3} s. Wrote {product}."
             ));
         }
         console::sum_up_skipped(&report);

@@ -7,19 +7,18 @@ mod output;
 mod report_file;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use profdb::{Merger, Progress, Report};
+use profdb::{Error, ErrorKind, FailureMode, Merger, Printable, Progress, Report};
 
 pub use job::Job;
 
 use self::inputs::Inputs;
 use crate::cli::args::{MergeArgs, SubtractArgs};
 use crate::cli::files::{self, Stakes};
-use crate::cli::{Result, console, fallback, progress, threads};
+use crate::cli::{Failure, Result, console, failure, fallback, progress, threads};
 
 pub fn run(args: &MergeArgs) -> Result<ExitCode> {
     let inputs = Inputs::new(args)?;
@@ -57,9 +56,12 @@ pub fn run(args: &MergeArgs) -> Result<ExitCode> {
         added?;
         inputs::check_some_were_found(&report)?;
         stop_for_fallback(&report)?;
-        job.write(merger.finish_keeping(|name| job.keeps(name))?, old_output.stakes())
+        let merged = merger.finish_keeping(|name| job.keeps(name))?;
+        old_output.warn_unless_named(&inputs);
+        job.write(merged, old_output.stakes())
     };
-    job.conclude(finish(), &report)?;
+    let outcome = job.conclude(finish(), &report);
+    outcome.map_err(|failure| advise_leniency(failure, &report, args.settings.failure_mode))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -95,26 +97,58 @@ fn stop_for_fallback(report: &Report) -> Result<()> {
     }
 }
 
+/// LLVM's last line says that no profile can be merged, even if just one is damaged.
+fn advise_leniency(failure: Failure, report: &Report, mode: FailureMode) -> Failure {
+    if let Failure::Library(error) = &failure
+        && let ErrorKind::NothingMerged { causes } = error.kind()
+        && mode == FailureMode::Any
+        && report.merged_inputs > 0
+        && causes
+            .iter()
+            .map(Error::path)
+            .eq(report.skipped.iter().map(|skipped| skipped.error.path()))
+    {
+        console::warn_of_errors(causes);
+        let sound = report.merged_inputs;
+        console::line(format_args!("note: --failure-mode=all merges the other {sound}"));
+        return failure!("{error}");
+    }
+    failure
+}
+
 /// Notices whether the file that the output will replace is among the inputs.
 struct OldOutput {
     metadata: Option<fs::Metadata>,
-    is_input: AtomicBool,
+    /// The name under which it was merged.
+    as_input: OnceLock<PathBuf>,
 }
 
 impl OldOutput {
     fn at(path: &Path) -> Self {
-        Self { metadata: fs::metadata(path).ok(), is_input: AtomicBool::new(false) }
+        Self { metadata: fs::metadata(path).ok(), as_input: OnceLock::new() }
     }
 
     fn note(&self, input: &Progress<'_>) {
-        if let (Some(output), Some(input)) = (&self.metadata, input.metadata)
-            && files::is_same_file(output, input)
+        if let (Some(output), Some(metadata)) = (&self.metadata, input.metadata)
+            && files::is_same_file(output, metadata)
         {
-            self.is_input.store(true, Ordering::Relaxed);
+            self.as_input.get_or_init(|| input.name.to_owned());
+        }
+    }
+
+    /// Repeating such a command adds all counts once more, which is seldom what was meant.
+    fn warn_unless_named(&self, inputs: &Inputs<'_>) {
+        if let Some(name) = self.as_input.get()
+            && !inputs.iter().any(|input| input.name() == name)
+        {
+            let name = Printable::path(name);
+            console::warning(format_args!(
+                "{name}: the old output is in an input directory, so its counts are added too"
+            ));
         }
     }
 
     fn stakes(&self) -> Stakes {
-        if self.is_input.load(Ordering::Relaxed) { Stakes::OnlyCopy } else { Stakes::Ordinary }
+        if self.as_input.get().is_some() { Stakes::OnlyCopy } else { Stakes::Ordinary }
     }
 }
