@@ -123,3 +123,7 @@ pub use recorder::ValueRecorder;
 pub use symbols::{SymbolTable, SymbolTableBuilder};
 pub use warning::Warning;
 pub use write::{LprfWriter, Output};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct TheManualCompiles;

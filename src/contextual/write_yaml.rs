@@ -7,7 +7,6 @@ use crate::error::Result;
 use crate::write::text::put_number;
 use crate::write::write_in_order;
 
-const NODES_AT_ONCE: usize = 1 << 17;
 /// About 100 KB of text.
 const COST_OF_PIECE: u64 = 4096;
 /// A list of counters wraps once its line is longer than this.
@@ -25,17 +24,12 @@ impl ContextualProfile {
             out.write_all(if is_bare { b"[]" } else { b"{}" })?;
         }
 
-        let mut steps = self.steps().peekable();
-        while steps.peek().is_some() {
-            let batch: Vec<_> = steps.by_ref().take(NODES_AT_ONCE).collect();
-            write_in_order(&mut out, &pieces(&batch), |&piece, text| {
-                let mut printer = Printer { text, is_bare };
-                for &step in piece {
-                    printer.node(step);
-                }
-                Ok(())
-            })?;
-        }
+        let mut steps = self.steps().fuse();
+        write_in_order(&mut out, std::iter::from_fn(|| next_piece(&mut steps)), |piece, text| {
+            let mut printer = Printer { text, is_bare };
+            piece.into_iter().for_each(|step| printer.node(step));
+            Ok(())
+        })?;
         Ok(out.write_all(b"\n")?)
     }
 
@@ -59,18 +53,17 @@ struct Step<'a> {
     previous_sibling: Option<Placement>,
 }
 
-/// Cuts `steps` into runs that give about the same amount of text.
-fn pieces<'s, 'a>(steps: &'s [Step<'a>]) -> Vec<&'s [Step<'a>]> {
+/// As many of `steps` as give a piece's worth of text, unless there are no more.
+fn next_piece<'a>(steps: &mut impl Iterator<Item = Step<'a>>) -> Option<Vec<Step<'a>>> {
+    let mut piece = Vec::new();
     let mut cost = 0;
-    let fills_piece = |step: &Step<'_>| {
+    while cost < COST_OF_PIECE
+        && let Some(step) = steps.next()
+    {
         cost += step.node.printing_cost(step.depth + 1);
-        let is_full = cost >= COST_OF_PIECE;
-        if is_full {
-            cost = 0;
-        }
-        is_full
-    };
-    steps.split_inclusive(fills_piece).collect()
+        piece.push(step);
+    }
+    (!piece.is_empty()).then_some(piece)
 }
 
 struct Printer<'a> {

@@ -10,44 +10,49 @@ use crate::error::Result;
 const PIECES_PER_THREAD: usize = 4;
 
 /// Renders each piece into a buffer, and writes the buffers in order.
-pub(crate) fn write_in_order<T: Sync>(
+pub(crate) fn write_in_order<T: Send>(
     out: &mut dyn Write,
-    pieces: &[T],
-    render: impl Fn(&T, &mut Vec<u8>) -> Result<()> + Sync,
+    pieces: impl Iterator<Item = T> + Send,
+    render: impl Fn(T, &mut Vec<u8>) -> Result<()> + Sync,
 ) -> Result<()> {
     render_in_order(pieces, render, |(), bytes| Ok(out.write_all(bytes)?))
 }
 
 /// Renders each piece into a buffer, and gives `emit` the results and buffers in order.
 ///
-/// While the calling thread emits one batch, the pool renders the next into a second set of
-/// buffers. So memory does not grow with the output, and no writer need seek.
-pub(crate) fn render_in_order<T: Sync, R: Send>(
-    pieces: &[T],
-    render: impl Fn(&T, &mut Vec<u8>) -> Result<R> + Sync,
+/// While the calling thread emits one batch, the pool draws the next and renders it into a second
+/// set of buffers. So memory does not grow with the output, and no writer need seek.
+pub(crate) fn render_in_order<T: Send, R: Send>(
+    mut pieces: impl Iterator<Item = T> + Send,
+    render: impl Fn(T, &mut Vec<u8>) -> Result<R> + Sync,
     mut emit: impl FnMut(R, &[u8]) -> Result<()>,
 ) -> Result<()> {
-    let render = |(piece, buffer): (&T, &mut Vec<u8>)| {
+    let render = |(buffer, piece): (&mut Vec<u8>, T)| {
         buffer.clear();
         render(piece, buffer)
     };
-    let batch = PIECES_PER_THREAD * rayon::current_num_threads();
-    if pieces.len() < LEAST_SHARED_PIECES {
+    let first = Vec::from_iter(pieces.by_ref().take(LEAST_SHARED_PIECES));
+    if first.len() < LEAST_SHARED_PIECES {
         let mut buffer = Vec::new();
-        return pieces.iter().try_for_each(|piece| emit(render((piece, &mut buffer))?, &buffer));
+        return first
+            .into_iter()
+            .try_for_each(|piece| emit(render((&mut buffer, piece))?, &buffer));
     }
 
-    let [mut emitting, mut rendering] = [(); 2].map(|()| vec![Vec::new(); batch]);
+    let mut pieces = first.into_iter().chain(pieces).fuse();
+    let mut emitting = vec![Vec::new(); PIECES_PER_THREAD * rayon::current_num_threads()];
+    let mut rendering = emitting.clone();
     let mut ready = Vec::new();
-    // The last round has nothing more to render.
-    for pieces in pieces.chunks(batch).chain([&[][..]]) {
+    loop {
         let mut next = Ok(Vec::new());
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| next = Crew::Team.try_map(zip(pieces, &mut rendering), render));
+            scope.spawn(|_| next = Crew::Team.try_map(zip(&mut rendering, &mut pieces), render));
             zip(ready, &emitting).try_for_each(|(result, bytes)| emit(result, bytes))
         })?;
         ready = next?;
+        if ready.is_empty() {
+            return Ok(());
+        }
         std::mem::swap(&mut emitting, &mut rendering);
     }
-    Ok(())
 }

@@ -58,8 +58,7 @@ pub(crate) fn write(
     };
     let offsets = &section_offsets[..section_count];
     out.write_all(&[header.as_bytes(), offsets.as_bytes(), summaries.as_bytes()].concat())?;
-    let pieces = Vec::from_iter(0..directory.len().div_ceil(BUCKETS_IN_PIECE));
-    write_in_order(out, &pieces, |&piece, buffer| {
+    write_in_order(out, 0..directory.len().div_ceil(BUCKETS_IN_PIECE), |piece, buffer| {
         encoder.put_piece(piece, buffer);
         Ok(())
     })?;

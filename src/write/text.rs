@@ -32,7 +32,7 @@ pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Wri
         Ok(at.map(|at| records.get(at).name).or_else(|| vtables.name(md5)).map(Cow::from))
     };
     out.write_all(&header(metadata, &name_of)?)?;
-    write_in_order(out, &Vec::from_iter(order.chunks(RECORDS_IN_PIECE)), |piece, buffer| {
+    write_in_order(out, order.chunks(RECORDS_IN_PIECE), |piece, buffer| {
         for record in &records.fetch(piece.iter().copied(), true) {
             // The format has no quoting.
             if text::Lines::new(record.name).next() != Some(record.name)

@@ -60,7 +60,7 @@ impl<'a> Selection<'a> {
 
         let mut heading = Some(b"Counters:\n");
         render_in_order(
-            &pieces,
+            pieces.iter(),
             |piece, buffer| {
                 let records = piece.records()?;
                 let mut part = Survey::default();
