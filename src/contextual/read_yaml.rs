@@ -1,18 +1,17 @@
 //! Reading the YAML form of a contextual profile, event by event, so that depth costs no stack.
 
-use bstr::ByteSlice;
 use saphyr_parser::{Event, Parser, StrInput};
 
 use super::{Forest, Node, NodeId};
 use crate::error::{Error, Result};
 use crate::format::contextual::VERSION;
-use crate::format::text::{self, parse_prefixed};
+use crate::format::text::parse_prefixed;
 use crate::printable::Printable;
 
 /// The nodes, and the version whose layout the text has.
 pub(super) fn read(file: &[u8]) -> Result<(Forest, u32)> {
-    let text = text::decode_all(file)?;
-    let text = text.to_str_lossy();
+    // This follows a byte-order mark too, and copies nothing if the file is plain UTF-8.
+    let (text, ..) = encoding_rs::UTF_8.decode(file);
     let mut reader = Reader {
         events: Parser::new_from_str(&text),
         line: 1,
