@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Writers {
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can tell"))]
     None,
     Some,
     /// The system cannot say, or not of a file that another user owns.

@@ -40,24 +40,23 @@ impl Table {
     /// Takes the records out, without those that `sparse` or `keep` reject.
     pub fn finish(&self, sparse: bool, keep: &Keep<'_>) -> Finished {
         let crew = Crew::Team.if_at_least(self.bytes(), LEAST_SHARED_BYTES);
-        let mut shards = Vec::from_iter(self.shards.iter().map(|shard| take(&mut *lock(shard))));
-        let selected = crew.map(zip(&mut shards, 0..), |(shard, number)| {
+        let selected = crew.map(zip(&self.shards, 0..), |(shard, number)| {
+            let mut shard = take(&mut *lock(shard));
             shard.finish_sites();
-            shard.select(number, sparse, keep)
+            let (kept, findings) = shard.select(number, sparse, keep);
+            (shard.store, kept, findings)
         });
-        let (kept, findings): (Vec<_>, Vec<_>) = selected.into_iter().unzip();
+        let (stores, kept, findings): (_, Vec<_>, Vec<_>) = selected.into_iter().collect();
 
-        let mut refs = zeroed(kept.iter().map(Vec::len).sum());
-        let places = split_by_lengths(&mut refs, kept.iter().map(Vec::len));
+        let lengths = Vec::from_iter(kept.iter().map(Vec::len));
+        let mut refs = zeroed(lengths.iter().sum());
         // This spreads one shard's slice of the MD5s over all numbers, and keeps their order.
         let spread = |at: &RecordRef| at.md5.wrapping_mul(self.shards.len() as u64);
-        crew.map(zip(places, &kept), |(place, kept)| {
-            place.copy_from_slice(
-                &Grouped::by_hash(kept.iter().copied(), place.len(), spread).items,
-            );
+        crew.map(zip(split_by_lengths(&mut refs, lengths.into_iter()), kept), |(place, kept)| {
+            place
+                .copy_from_slice(&Grouped::by_hash(kept.iter().copied(), kept.len(), spread).items);
         });
 
-        let stores = shards.into_iter().map(|shard| shard.store).collect();
         let findings = findings.into_iter().fold(Findings::default(), Findings::join);
         Finished { records: RecordList { stores, refs }, findings }
     }
