@@ -17,6 +17,7 @@ pub(super) fn read(file: &[u8]) -> Result<(Forest, u32)> {
         line: 1,
         forest: Forest::default(),
         open: Vec::new(),
+        counters: Vec::new(),
         version: VERSION,
     };
     reader.read_all().map_err(|error| error.on_line(reader.line))?;
@@ -32,6 +33,8 @@ struct Reader<'a> {
     forest: Forest,
     /// The lists and mappings that have been entered and not yet left.
     open: Vec<Open>,
+    /// Those of the list that is being read.
+    counters: Vec<u64>,
     version: u32,
 }
 
@@ -134,11 +137,12 @@ impl<'a> Reader<'a> {
         if !matches!(start, Event::SequenceStart(..)) {
             return Err(unexpected(start, "a list of counters"));
         }
-        let mut counters = Vec::new();
         loop {
             match self.next()? {
-                Event::SequenceEnd => return self.forest.set_counters(node, counters),
-                event => counters.push(number(&event)?),
+                Event::SequenceEnd => {
+                    return self.forest.set_counters(node, self.counters.drain(..));
+                }
+                event => self.counters.push(number(&event)?),
             }
         }
     }
@@ -168,6 +172,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn next(&mut self) -> Result<Event<'a>> {
         match self.events.next_event() {
             Some(Ok((event, span))) => {
