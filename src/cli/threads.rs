@@ -18,3 +18,8 @@ pub fn start(count: usize, bytes: Option<u64>) -> Result<()> {
         .build_global()
         .map_err(|error| failure!("cannot start threads: {error}; try RAYON_NUM_THREADS=1"))
 }
+
+/// The system is slow to take back much memory, and to replace a large file. This overlaps them.
+pub fn drop_meanwhile(profile: impl Send + 'static) {
+    rayon::spawn(|| drop(profile));
+}

@@ -7,7 +7,7 @@ use profdb::{ContextualProfile, MergeOptions, Merged, Output, Printable, Warning
 
 use crate::cli::args::FormatArgs;
 use crate::cli::files::{self, Stakes};
-use crate::cli::{Result, console, failure};
+use crate::cli::{Result, console, failure, threads};
 
 /// The release that reads what LLVM 22's `--write-prev-version` writes.
 const PREVIOUS_RELEASE: u32 = 18;
@@ -74,8 +74,7 @@ impl<'a> Writer<'a> {
     pub fn write(&self, merged: Merged, stakes: Stakes) -> Result<Vec<Warning>> {
         let warnings = files::write(self.path, stakes, |out| {
             let encoded = self.encode(&merged, out);
-            // The system is slow to take back both this memory and the old file, so they overlap.
-            rayon::spawn(|| drop(merged));
+            threads::drop_meanwhile(merged);
             encoded
         })?;
         console::warn_of(&warnings);

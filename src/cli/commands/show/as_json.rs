@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use profdb::{Format, Hex, Kind, Listing, Profile, Summary, Trace};
+use profdb::{Format, Hex, Kind, Listing, Profile, ShowOptions, Summary, Trace};
 use serde_json::{Value, json};
 
 use crate::cli::Result;
@@ -21,10 +21,11 @@ const FLAGS: [(Kind, &str); 7] = [
 
 pub fn write(
     profile: &Profile<'_>,
-    listing: &Listing<'_>,
+    options: &ShowOptions,
     args: &ShowArgs,
     out: &mut dyn Write,
 ) -> Result<()> {
+    let listing = Listing::new(profile, options)?;
     let about = profile_object(profile)?;
     let summary = summary_object(listing.summary());
     write!(out, r#"{{"profile":{about},"summary":{summary}"#)?;

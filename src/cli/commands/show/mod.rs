@@ -42,9 +42,16 @@ fn show_records(source: Source<'static>, format: ShowFormat, args: &ShowArgs) ->
     if options.all_functions && !options.function.is_empty() {
         console::warning("-function argument ignored: showing all functions");
     }
-    files::report_on(&[profile.source()], &args.destination.path, |out| match format {
-        ShowFormat::Json => as_json::write(&profile, &Listing::new(&profile, &options)?, args, out),
-        _ => Ok(Listing::write(&profile, &options, out)?),
+    let path = &args.destination.path;
+    files::refuse_to_replace(path, &args.profile)?;
+    files::write(path, Stakes::Ordinary, |out| {
+        let printed = match format {
+            ShowFormat::Json => as_json::write(&profile, &options, args, out),
+            _ => Listing::write(&profile, &options, out).map_err(Into::into),
+        };
+        profile.source().check_unchanged()?;
+        threads::drop_meanwhile(profile);
+        printed
     })
 }
 
