@@ -58,8 +58,9 @@ impl Merger {
         }
         let by_shape = self.is_summing() && has_many_idle(&profile);
         let check = if by_shape { Self::check_by_shape } else { Self::check_all };
-        let checked = input.crew.try_map(profile.stretches(), |stretch| check(self, &stretch))?;
-        profile.check_all_are_reached(checked.iter().map(|checked| checked.reached))?;
+        let stretches = profile.stretches(input.crew);
+        let checked = input.crew.try_map(stretches, |stretch| check(self, &stretch))?;
+        profile.check_all_are_reached(checked.iter().map(|checked| checked.reached), input.crew)?;
         let has_bitmaps = checked.iter().any(|checked| checked.has_bitmaps);
 
         let mut warnings = Vec::new();

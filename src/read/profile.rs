@@ -211,7 +211,7 @@ impl<'a> From<IndexedProfile<'a>> for Profile<'a> {
 
 impl<'a> Piece<'a> {
     pub fn of_indexed(profile: &'a IndexedProfile<'_>) -> Vec<Self> {
-        profile.stretches().into_iter().map(Self::Indexed).collect()
+        profile.stretches(Crew::Team).into_iter().map(Self::Indexed).collect()
     }
 
     fn of_list(list: &'a RecordList) -> Vec<Self> {

@@ -7,8 +7,10 @@ use super::{IndexedProfile, Stretch};
 use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::indexed::{Header, ItemHeader, SUMMARY_FIELDS, Section};
-use crate::model::{Record, Summaries, Summary, name_hashes};
+use crate::model::{Record, Summaries, Summary, Word, name_hashes};
 use crate::printable::Printable;
+
+const OFFSETS_AT_ONCE: usize = 1 << 16;
 
 /// How much of a hash table lies in one stretch.
 #[derive(Debug, Clone, Copy, Default)]
@@ -73,10 +75,13 @@ impl IndexedProfile<'_> {
     pub(crate) fn check_all_are_reached(
         &self,
         stretches: impl Iterator<Item = Reached> + Clone,
+        crew: Crew,
     ) -> Result<()> {
         let names: u64 = stretches.clone().map(|reached| reached.names).sum();
         let buckets: usize = stretches.map(|reached| reached.buckets).sum();
-        let listed = self.directory().0.iter().filter(|&&offset| offset != 0).count();
+        let count_used = |offsets: &[Word]| offsets.iter().filter(|&&offset| offset != 0).count();
+        let listed: usize =
+            crew.map(self.directory().0.chunks(OFFSETS_AT_ONCE), count_used).iter().sum();
         let disagreement = if names != self.names {
             let expected = format_args!("the {names} in the buckets");
             Error::malformed("number of names", self.names, expected)
@@ -95,7 +100,7 @@ impl IndexedProfile<'_> {
             stretch.visit(|item, _| item.visit_records(|record| summaries.add(record)))
         };
         let Summaries { main, context_sensitive } =
-            crew.try_fold(self.stretches(), count, Summaries::join)?;
+            crew.try_fold(self.stretches(crew), count, Summaries::join)?;
         let undivided =
             self.may_be_undivided().then(|| main.clone().join(context_sensitive.clone()));
 

@@ -5,13 +5,16 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Function, IndexedProfile, Item};
+use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::{Cursor, Endian};
 use crate::memory::preload;
-use crate::model::Record;
+use crate::model::{Record, Word};
 
 /// About how many bytes one thread takes at a time.
 const STRETCH_BYTES: usize = 256 << 10;
+/// Looking at a cut costs a page fault, so in a large file the threads share them.
+const CUTS_AT_ONCE: usize = 64;
 
 /// Consecutive buckets. They are walked one after the other, not through the directory, so no
 /// damage can make a scan read a byte twice.
@@ -36,23 +39,28 @@ impl IndexedProfile<'_> {
 
     /// Every function, on rayon's thread pool. Collecting keeps the file's order.
     pub fn par_functions(&self) -> impl ParallelIterator<Item = Result<Function<'_>>> {
-        self.stretches().into_par_iter().flatten_iter()
+        self.stretches(Crew::Team).into_par_iter().flatten_iter()
     }
 
     /// Every record, on rayon's thread pool. Collecting keeps the file's order.
     pub fn par_records(&self) -> impl ParallelIterator<Item = Result<Record<'_>>> {
-        self.stretches().into_par_iter().flat_map_iter(Stretch::records)
+        self.stretches(Crew::Team).into_par_iter().flat_map_iter(Stretch::records)
     }
 
     /// Cuts the buckets at offsets sampled from the directory.
-    pub(crate) fn stretches(&self) -> Vec<Stretch<'_>> {
+    pub(crate) fn stretches(&self, crew: Crew) -> Vec<Stretch<'_>> {
         // A power of two, so that files of about one size are cut at the same buckets.
         let count = (self.items.len() / STRETCH_BYTES).next_power_of_two();
         let offsets = self.directory().0;
-        let cuts = offsets.chunks(offsets.len().div_ceil(count)).filter_map(|near| {
-            near.iter().map(|offset| offset.get() as usize).find(|&offset| self.is_bucket(offset))
+        let spacing = offsets.len().div_ceil(count);
+        let first_bucket = |offsets: &[Word]| {
+            offsets.iter().map(|offset| offset.get() as usize).find(|&at| self.is_bucket(at))
+        };
+        let cuts = crew.map(offsets.chunks(spacing.saturating_mul(CUTS_AT_ONCE)), |part| {
+            Vec::from_iter(part.chunks(spacing).filter_map(first_bucket))
         });
-        let mut cuts = Vec::from_iter(cuts.chain([self.items.start, self.items.end]));
+        let mut cuts = cuts.concat();
+        cuts.extend([self.items.start, self.items.end]);
         cuts.sort_unstable();
         cuts.dedup();
         cuts.array_windows().map(|&[start, end]| self.stretch(start..end)).collect()
