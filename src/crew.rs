@@ -88,14 +88,6 @@ impl Crew {
     }
 }
 
-/// Cuts `items` into consecutive parts, for different threads to fill.
-pub(crate) fn split_by_lengths<T>(
-    mut items: &mut [T],
-    lengths: impl Iterator<Item = usize>,
-) -> impl Iterator<Item = &mut [T]> {
-    lengths.map_while(move |length| items.split_off_mut(..length))
-}
-
 /// Locks `mutex`. Poison needs no handling: rayon carries the panic that caused it to the caller.
 pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)

@@ -2,7 +2,7 @@
 
 use zerocopy::FromZeros;
 
-use crate::memory::zeroed;
+use crate::memory::{split_by_lengths, zeroed};
 
 /// Which of some equal slices of all hashes this one is in. Slices are in the order of the hashes.
 #[inline]
@@ -75,8 +75,10 @@ impl<T: Copy + FromZeros> Grouped<T> {
 
     /// The items of each key in turn.
     pub fn groups_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
-        let mut rest = &mut self.items[..];
-        self.starts.array_windows().map_while(move |[start, end]| rest.split_off_mut(..end - start))
+        split_by_lengths(
+            &mut self.items,
+            self.starts.array_windows().map(|[start, end]| end - start),
+        )
     }
 }
 

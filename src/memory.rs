@@ -49,3 +49,11 @@ pub(crate) fn prefetch_at<T>(items: &[T], offset: usize, length: usize) {
 pub(crate) fn zeroed<T: FromZeros>(count: usize) -> Vec<T> {
     T::new_vec_zeroed(count).unwrap_or_else(|_| handle_alloc_error(Layout::new::<T>()))
 }
+
+/// Cuts `items` into consecutive parts.
+pub(crate) fn split_by_lengths<T>(
+    mut items: &mut [T],
+    lengths: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = &mut [T]> {
+    lengths.map_while(move |length| items.split_off_mut(..length))
+}

@@ -13,9 +13,10 @@ use bytes::Bytes;
 use zlib_rs::{Inflate, InflateFlush, Status};
 
 use super::Cursor;
-use crate::crew::{Crew, split_by_lengths};
+use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::memory::split_by_lengths;
 use crate::model::name_hashes;
 
 const SEPARATOR: u8 = 0x01;

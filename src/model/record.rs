@@ -85,7 +85,7 @@ impl<'a> Record<'a> {
 
     /// Whether any counter or bitmap byte is non-zero. Takes time in proportion to their number.
     pub fn ran(&self) -> bool {
-        self.counters().iter().any(|count| count != 0) || self.bitmap.iter().any(|byte| byte != 0)
+        self.counters().any_counted() || self.bitmap.iter().any(|byte| byte != 0)
     }
 
     /// The processor fetches the rest of a long run by itself.
@@ -128,6 +128,11 @@ impl<'a> Counters<'a> {
     /// The exact sum. Reads them all.
     pub fn sum(self) -> u128 {
         self.iter().map(u128::from).sum()
+    }
+
+    #[inline]
+    pub(crate) fn any_counted(self) -> bool {
+        self.iter().any(|count| count != 0)
     }
 
     /// A copy, in a new allocation.

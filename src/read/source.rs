@@ -127,9 +127,14 @@ impl<'a> Source<'a> {
     /// Names this source in an error.
     #[inline]
     pub(crate) fn blame<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| self.named_in(error))
+    }
+
+    #[cold]
+    pub(crate) fn named_in(&self, error: Error) -> Error {
         match &self.name {
-            Some(name) => result.in_file(name),
-            None => result,
+            Some(name) => error.in_file(name),
+            None => error,
         }
     }
 }

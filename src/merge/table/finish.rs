@@ -6,9 +6,9 @@ use std::mem::take;
 
 use super::Table;
 use super::shard::Shard;
-use crate::crew::{Crew, lock, split_by_lengths};
+use crate::crew::{Crew, lock};
 use crate::grouped::Grouped;
-use crate::memory::zeroed;
+use crate::memory::{split_by_lengths, zeroed};
 use crate::merge::version::Features;
 use crate::merge::{Conflict, rules};
 use crate::model::{Record, RecordList, RecordRef, ValueKind};

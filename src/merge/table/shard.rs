@@ -120,7 +120,7 @@ impl Shard {
     #[inline]
     pub fn add_sum(&mut self, row: u32, sum: &Record<'_>, input: &Arc<Path>) {
         // Most functions never ran, and then the row need not even be fetched.
-        let overflowed = if sum.counters().iter().any(|count| count != 0) {
+        let overflowed = if sum.counters().any_counted() {
             rules::add_counts(self.store.counters_mut(row as usize), sum.counters, 1)
         } else {
             self.states[row as usize].is_past_ceiling

@@ -114,10 +114,7 @@ impl<'a> Stretch<'a> {
     fn stop(&mut self, error: Error) -> Error {
         self.cursor = Cursor::new(&[]);
         self.left_in_bucket = 0;
-        match self.profile.source.name() {
-            Some(name) => error.in_file(name),
-            None => error,
-        }
+        self.profile.source.named_in(error)
     }
 
     /// The records in a list.
