@@ -1,25 +1,12 @@
 //! Getting along with the memory system: overlapping cache misses, and sharing page faults.
 
 use std::alloc::{Layout, handle_alloc_error};
-use std::hint::black_box;
 
 use zerocopy::FromZeros;
 
 const CACHE_LINE: usize = 64;
 
-/// Brings a long run of bytes into the cache, and waits for that.
-///
-/// A parser waits for each miss in turn, because where it reads next depends on what it has read.
-/// These loads depend on nothing, so many are in flight at once.
-#[inline]
-pub(crate) fn preload(bytes: &[u8]) {
-    black_box(bytes.iter().step_by(CACHE_LINE).fold(0, |seen, byte| seen ^ byte));
-}
-
 /// Asks for `items` to be brought into the cache, and goes on without waiting.
-///
-/// For scattered names this is faster than [`preload`], where each wrongly guessed length holds up
-/// the loads behind it.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T]) {
     prefetch_at(items, 0, size_of_val(items));

@@ -41,6 +41,8 @@ struct Work<'a> {
     /// Each with its row.
     records: Vec<Record<'a>>,
     rows: Vec<RowId>,
+    /// The rows of other records, which have nothing but zeros.
+    idle_rows: Vec<RowId>,
     /// A fingerprint that is not known yet, and the rows of all its records, idle ones too.
     new_shape: Option<(u128, Arc<[RowId]>)>,
 }
@@ -56,10 +58,13 @@ impl Merger {
             let most_names = input.bytes.len() / LEAST_BYTES_PER_NAME;
             self.table.expect(most_names.min(profile.name_count() as usize), 0);
         }
-        let by_shape = self.is_summing() && has_many_idle(&profile);
-        let check = if by_shape { Self::check_by_shape } else { Self::check_all };
+        let check = match self.is_summing() && has_many_idle(&profile) {
+            false => Self::check_all,
+            true if input.is_sole => Self::check_mostly_idle,
+            true => Self::check_by_shape,
+        };
         let stretches = profile.stretches(input.crew);
-        let checked = input.crew.try_map(stretches, |stretch| check(self, &stretch))?;
+        let checked = input.crew.try_map(stretches, |stretch| check(self, &stretch, input))?;
         profile.check_all_are_reached(checked.iter().map(|checked| checked.reached), input.crew)?;
         let has_bitmaps = checked.iter().any(|checked| checked.has_bitmaps);
 
@@ -88,12 +93,12 @@ impl Merger {
     }
 
     /// Every record is looked up and added.
-    fn check_all<'a>(&self, stretch: &Stretch<'a>) -> Result<Checked<'a>> {
+    fn check_all<'a>(&self, stretch: &Stretch<'a>, input: &Opened<'_>) -> Result<Checked<'a>> {
         let mut records = stretch.room_for_records();
         let reached = stretch.check(|record| records.push(*record))?;
         let has_bitmaps = records.iter().any(|record| !record.bitmap.is_empty());
         let work = if self.is_summing() {
-            Work { rows: self.rows_of(stretch, &records)?, records, new_shape: None }
+            Work { rows: self.rows_of(stretch, &records, input)?, records, ..Work::default() }
         } else {
             stretch.check_names(records.iter())?;
             Work::default()
@@ -101,11 +106,23 @@ impl Merger {
         Ok(Checked { reached, has_bitmaps, work })
     }
 
+    /// The idle records need not be held until the whole file has been checked.
+    fn check_mostly_idle<'a>(
+        &self,
+        stretch: &Stretch<'a>,
+        input: &Opened<'_>,
+    ) -> Result<Checked<'a>> {
+        let checked = self.check_all(stretch, input)?;
+        Ok(Checked { work: Work::sifted(&checked.work.records, &checked.work.rows), ..checked })
+    }
+
     /// Only the records that say more than the stretch's shape are added one by one.
-    fn check_by_shape<'a>(&self, stretch: &Stretch<'a>) -> Result<Checked<'a>> {
+    fn check_by_shape<'a>(&self, stretch: &Stretch<'a>, input: &Opened<'_>) -> Result<Checked<'a>> {
         let mut shape = Shape::default();
         let reached = stretch.check(|record| shape.add(record))?;
-        let Some((fingerprint, busy)) = shape.finish() else { return self.check_all(stretch) };
+        let Some((fingerprint, busy)) = shape.finish() else {
+            return self.check_all(stretch, input);
+        };
         let has_bitmaps = busy.iter().any(|(_, record)| !record.bitmap.is_empty());
 
         let known_rows = lock(&self.shapes.0).get(fingerprint);
@@ -113,11 +130,8 @@ impl Merger {
             Some(rows) => Work::of(busy, &rows),
             None => {
                 let records = stretch.to_vec()?;
-                let rows = self.rows_of(stretch, &records)?;
-                // The table has yet to learn how many sites the idle records have.
-                let wanted = records.into_iter().enumerate();
-                let wanted = wanted.filter(|(_, record)| record.ran() || rules::has_extras(record));
-                let work = Work::of(wanted, &rows);
+                let rows = self.rows_of(stretch, &records, input)?;
+                let work = Work::sifted(&records, &rows);
                 Work { new_shape: Some((fingerprint, rows.into())), ..work }
             }
         };
@@ -125,9 +139,14 @@ impl Merger {
     }
 
     /// Finds or reserves the row of each record. A name gets one only once its MD5 is proved.
-    fn rows_of(&self, stretch: &Stretch<'_>, records: &[Record<'_>]) -> Result<Vec<RowId>> {
+    fn rows_of(
+        &self,
+        stretch: &Stretch<'_>,
+        records: &[Record<'_>],
+        input: &Opened<'_>,
+    ) -> Result<Vec<RowId>> {
         // The row of a name that is to be renamed says nothing about where that goes.
-        let found = match self.options.renames.is_empty() {
+        let found = match self.options.renames.is_empty() && !input.is_first {
             true => self.table.find(records),
             false => vec![None; records.len()],
         };
@@ -140,8 +159,8 @@ impl Merger {
 
     fn add_work(&self, work: Work<'_>, input: &Opened<'_>) -> Totals {
         self.table.add_records(&work.rows, &work.records, input.weight, input.name);
+        self.table.add_sums(&work.idle_rows, input.name, |_| Some(Record::default()));
         if let Some((fingerprint, rows)) = work.new_shape {
-            self.table.add_sums(&rows, input.name, |_| Some(Record::default()));
             let bytes = size_of_val(&*rows);
             _ = lock(&self.shapes.0).insert(fingerprint, rows, bytes, self.cache_budget());
         }
@@ -156,7 +175,21 @@ impl<'a> Work<'a> {
         let placed =
             records.into_iter().filter_map(|(index, record)| Some((*rows.get(index)?, record)));
         let (rows, records) = placed.unzip();
-        Self { records, rows, new_shape: None }
+        Self { records, rows, ..Self::default() }
+    }
+
+    /// Keeps just the row of each idle record, unless the table has yet to learn of its sites.
+    fn sifted(records: &[Record<'a>], rows: &[RowId]) -> Self {
+        let mut work = Self { idle_rows: Vec::with_capacity(rows.len()), ..Self::default() };
+        for (record, &row) in zip(records, rows) {
+            if record.ran() || rules::has_extras(record) {
+                work.records.push(*record);
+                work.rows.push(row);
+            } else {
+                work.idle_rows.push(row);
+            }
+        }
+        work
     }
 }
 

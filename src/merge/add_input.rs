@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::schedule::{self, Outcome};
+use super::schedule::{self, Outcome, Turn};
 use super::tally::Contribution;
 use super::{Input, Merger, Progress, Skipped};
 use crate::crew::{Crew, lock};
@@ -25,6 +25,10 @@ pub(super) struct Opened<'a> {
     pub name: &'a Arc<Path>,
     pub weight: u64,
     pub crew: Crew,
+    /// The table has no rows yet, so looking for one would be in vain.
+    pub is_first: bool,
+    /// It seems to be all of the merge, so nothing is worth keeping for others like it.
+    pub is_sole: bool,
 }
 
 impl Opened<'_> {
@@ -38,9 +42,13 @@ impl Merger {
     pub(super) fn add_input(
         &self,
         input: &Input<'_>,
-        crew: Crew,
+        turn: Turn,
         buffer: &mut Vec<u8>,
     ) -> Result<Outcome> {
+        let crew = match turn {
+            Turn::Among(crew) => crew,
+            Turn::Only => Crew::Team,
+        };
         let map_from = match crew {
             _ if self.options.read_inputs => u64::MAX,
             Crew::Alone => MAP_FROM_BYTES_ALONE,
@@ -56,7 +64,15 @@ impl Merger {
             Err(error) => return Err(error),
         };
 
-        let opened = Opened { bytes: &source, name: &input.name, weight: input.weight.get(), crew };
+        let is_first = self.table.bytes() == 0;
+        let opened = Opened {
+            bytes: &source,
+            name: &input.name,
+            weight: input.weight.get(),
+            crew,
+            is_first,
+            is_sole: is_first && turn == Turn::Only,
+        };
         if self.options.borrow_names {
             self.borrow_names_from(&source, &opened);
         }

@@ -128,40 +128,44 @@ impl LayoutSum {
 
     /// Adds a run that has passed every check.
     pub fn add(&self, module: &Module<'_>, values: &ModuleValues<'_>, input: &Opened<'_>) {
+        let Opened { weight, crew, .. } = *input;
+        let (words, endian) = (self.grid.words(module), module.target.endian);
+        if input.is_sole && weight == 1 && self.grid.counter_size > 1 && endian == Endian::Little {
+            // The file's counters are their own sum.
+            let mut sum = self.empty_sum(module, input, 0);
+            sum.add_all_but_counters(module, values, input);
+            return self.fold_with(words, &sum, crew);
+        }
+
         let mut sum = lock(&self.sums[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
-        let sum = sum.get_or_insert_with(|| self.empty_sum(module, input));
-        let weight = input.weight;
+        let sum = sum.get_or_insert_with(|| self.empty_sum(module, input, self.grid.counters));
         if self.grid.counter_size == 1 {
             add_covered(&mut sum.counters, module.counters, weight);
         } else {
-            add_words(&mut sum.counters, self.grid.words(module), module.target.endian, weight);
+            add_words(&mut sum.counters, words, endian, weight);
         }
-        add_bits(&mut sum.bitmap, module.bitmap);
-        for (site, pairs) in values.sites() {
-            let sites = sum.values[site.block].of(site.kind);
-            rules::add_site(&mut sites[site.index], pairs, site.kind, weight);
-        }
-        if input.weight > sum.heaviest.0 {
-            sum.heaviest = (input.weight, input.name.clone());
-        }
+        sum.add_all_but_counters(module, values, input);
     }
 
     /// Moves what has been added so far into the table.
     pub fn fold(&self, crew: Crew) {
-        let Some(sum) = self.sums.iter().filter_map(|sum| lock(sum).take()).reduce(Sum::join)
-        else {
-            return;
-        };
+        if let Some(sum) = self.sums.iter().filter_map(|sum| lock(sum).take()).reduce(Sum::join) {
+            self.fold_with(&sum.counters, &sum, crew);
+        }
+    }
+
+    /// Adds `counters` and the rest of `sum` to the table.
+    fn fold_with(&self, counters: &[Word], sum: &Sum, crew: Crew) {
         crew.map(self.rows.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, rows)| {
             self.table.add_sums(rows, &sum.heaviest.1, |index| {
-                self.record(&sum, piece * SLOTS_AT_ONCE + index)
+                self.record(counters, sum, piece * SLOTS_AT_ONCE + index)
             });
         });
     }
 
     /// One slot's part of the sum. It needs no name, as its row is known.
     #[inline]
-    fn record<'a>(&self, sum: &'a Sum, index: usize) -> Option<Record<'a>> {
+    fn record<'a>(&self, counters: &'a [Word], sum: &'a Sum, index: usize) -> Option<Record<'a>> {
         let slot = Some(&self.layout.slots[index]).filter(|slot| !slot.is_repeat)?;
         let first = slot.counters_offset as usize >> self.grid.counter_size.trailing_zeros();
         let values = match slot.site_counts {
@@ -169,18 +173,18 @@ impl LayoutSum {
             _ => (&sum.values[self.layout.with_values.binary_search(&index).ok()?]).into(),
         };
         Some(Record {
-            counters: &sum.counters[first..][..slot.counter_count as usize],
+            counters: &counters[first..][..slot.counter_count as usize],
             bitmap: Bitmap::packed(slot.bitmap(&sum.bitmap)),
             values,
             ..Record::default()
         })
     }
 
-    fn empty_sum(&self, module: &Module<'_>, input: &Opened<'_>) -> Sum {
+    fn empty_sum(&self, module: &Module<'_>, input: &Opened<'_>, counters: usize) -> Sum {
         let Layout { slots, with_values, .. } = &self.layout;
         let sites = with_values.iter().map(|&slot| SiteLists::with_sites(slots[slot].site_counts));
         Sum {
-            counters: vec![Word::ZERO; self.grid.counters],
+            counters: vec![Word::ZERO; counters],
             bitmap: vec![0; module.bitmap.len()],
             values: sites.collect(),
             heaviest: (input.weight, input.name.clone()),
@@ -195,6 +199,22 @@ impl Drop for LayoutSum {
 }
 
 impl Sum {
+    fn add_all_but_counters(
+        &mut self,
+        module: &Module<'_>,
+        values: &ModuleValues<'_>,
+        input: &Opened<'_>,
+    ) {
+        add_bits(&mut self.bitmap, module.bitmap);
+        for (site, pairs) in values.sites() {
+            let sites = self.values[site.block].of(site.kind);
+            rules::add_site(&mut sites[site.index], pairs, site.kind, input.weight);
+        }
+        if input.weight > self.heaviest.0 {
+            self.heaviest = (input.weight, input.name.clone());
+        }
+    }
+
     fn join(mut self, mut other: Self) -> Self {
         add_words(&mut self.counters, &other.counters, Endian::Little, 1);
         add_bits(&mut self.bitmap, &other.bitmap);

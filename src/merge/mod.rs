@@ -155,7 +155,7 @@ impl Merger {
     fn add_each(&mut self, inputs: &mut dyn Iterator<Item = Result<Input<'_>>>) -> Result<()> {
         self.check_sound()?;
         let mut warnings = Vec::new();
-        let add = |input: &Input<'_>, crew, buffer: &mut _| self.add_input(input, crew, buffer);
+        let add = |input: &Input<'_>, turn, buffer: &mut _| self.add_input(input, turn, buffer);
         self.failure = schedule::run(inputs, &add, &mut warnings).err();
         lock(&self.tally).report.warnings.extend(warnings);
         self.check_sound()

@@ -25,6 +25,15 @@ const WINDOW_BYTES_IN_MEMORY: usize = 64 << 20;
 const BYTES_IN_FLIGHT: u64 = 192 << 20;
 const LEAST_IN_FLIGHT: usize = 8;
 
+/// How an input comes up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Turn {
+    /// It is one of several, and work for this crew.
+    Among(Crew),
+    /// No other is in sight, so the team has nothing else to do.
+    Only,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
     Done,
@@ -33,7 +42,7 @@ pub(super) enum Outcome {
 }
 
 /// Adds one input, with a buffer to read it into.
-type Add<'f> = dyn Fn(&Input<'_>, Crew, &mut Vec<u8>) -> Result<Outcome> + Sync + 'f;
+type Add<'f> = dyn Fn(&Input<'_>, Turn, &mut Vec<u8>) -> Result<Outcome> + Sync + 'f;
 
 /// Adds every input, and every file below those that are directories. Returns how many there were.
 pub(super) fn run<'a>(
@@ -57,7 +66,7 @@ pub(super) fn run<'a>(
         for (input, nature) in window.iter().zip(natures.into_iter().flatten()) {
             match nature {
                 Nature::Bytes(size) => files.push((size, input)),
-                Nature::Stream => _ = add(input, Crew::Team, &mut Vec::new())?,
+                Nature::Stream => _ = add(input, Turn::Among(Crew::Team), &mut Vec::new())?,
                 Nature::BrokenLink => warnings.push(Warning::BrokenLink(input.name.clone())),
                 Nature::Directory => {
                     if run(&mut input.walk(), add, warnings)? == 0 {
@@ -84,7 +93,7 @@ fn next_window<'a>(inputs: &mut dyn Iterator<Item = Result<Input<'a>>>) -> Resul
 fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
     match files[..] {
         [] => return Ok(()),
-        [(_, only)] => return add(only, Crew::Team, &mut Vec::new()).map(drop),
+        [(_, only)] => return add(only, Turn::Only, &mut Vec::new()).map(drop),
         _ => {}
     }
     // Runs of one binary have about one size, so this lets few layouts be held at a time.
@@ -94,9 +103,10 @@ fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
 
     let buffers = Vec::from_iter((0..rayon::current_num_threads()).map(|_| Mutex::new(Vec::new())));
     let add_alone = |input: &Input<'_>| {
-        add(input, Crew::Alone, &mut lock(&buffers[rayon::current_thread_index().unwrap_or(0)]))
+        let buffer = &buffers[rayon::current_thread_index().unwrap_or(0)];
+        add(input, Turn::Among(Crew::Alone), &mut lock(buffer))
     };
-    let add_in_team = |input| add(input, Crew::Team, &mut lock(&buffers[0]));
+    let add_in_team = |input| add(input, Turn::Among(Crew::Team), &mut lock(&buffers[0]));
 
     // Where all seem to be runs of one binary, the other threads would only wait for its layout.
     if let [(smallest, first), .., (largest, _)] = *small

@@ -25,12 +25,12 @@ struct Named<'a> {
 }
 
 /// The records of one name keep their order.
-pub(super) fn by_name(records: &RecordList) -> Vec<&RecordRef> {
+pub(super) fn by_name(records: &RecordList) -> Vec<RecordRef> {
     let named = |(index, at)| Named { key: [0; 2], name: records.get(at).name, index };
     let mut order: Vec<_> =
         records.refs.par_iter().enumerate().with_min_len(LEAST_SHARED).map(named).collect();
     sort_from(&mut order, 0);
-    order.into_iter().map(|entry| &records.refs[entry.index]).collect()
+    order.par_iter().with_min_len(LEAST_SHARED).map(|entry| records.refs[entry.index]).collect()
 }
 
 /// The names are alike up to `start`, but for zeros past their ends.
@@ -81,7 +81,7 @@ mod tests {
         let records = RecordList::of_all(vec![store]);
         let mut expected = Vec::from_iter(records.iter());
         expected.sort_by_key(|record| record.name);
-        let sorted = by_name(&records).into_iter().map(|at| records.get(at).hash);
+        let sorted = by_name(&records).into_iter().map(|at| records.get(&at).hash);
         assert!(sorted.eq(expected.iter().map(|record| record.hash)));
     }
 }

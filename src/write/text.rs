@@ -33,7 +33,7 @@ pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Wri
     };
     out.write_all(&header(metadata, &name_of)?)?;
     write_in_order(out, order.chunks(RECORDS_IN_PIECE), |piece, buffer| {
-        for record in &records.fetch(piece.iter().copied(), true) {
+        for record in &records.fetch(piece.iter(), true) {
             // The format has no quoting.
             if text::Lines::new(record.name).next() != Some(record.name)
                 || text::continues_record(record.name)

@@ -8,13 +8,17 @@ use super::{Function, IndexedProfile, Item};
 use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::{Cursor, Endian};
-use crate::memory::preload;
+use crate::memory::prefetch_at;
 use crate::model::{Record, Word};
 
 /// About how many bytes one thread takes at a time.
 const STRETCH_BYTES: usize = 256 << 10;
 /// Looking at a cut costs a page fault, so in a large file the threads share them.
 const CUTS_AT_ONCE: usize = 64;
+/// A walk would wait for each cache miss in turn, as where it reads next depends on what it has
+/// read. So with each entry it asks for somewhat more than an entry's worth, far ahead.
+const BYTES_AHEAD: usize = 4096;
+const FETCHED_FOR_EACH: usize = 448;
 
 /// Consecutive buckets. They are walked one after the other, not through the directory, so no
 /// damage can make a scan read a byte twice.
@@ -132,9 +136,9 @@ impl<'a> Stretch<'a> {
     #[inline]
     pub(super) fn visit(&self, mut visit: impl FnMut(Item<'a>, usize) -> Result<()>) -> Result<()> {
         let mut stretch = self.clone();
-        preload(self.cursor.rest());
         let mut walk = || {
             while let Some(item) = stretch.advance()? {
+                prefetch_at(stretch.cursor.rest(), BYTES_AHEAD, FETCHED_FOR_EACH);
                 visit(item, stretch.bucket_start)?;
             }
             Ok(())
