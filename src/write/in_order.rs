@@ -1,5 +1,6 @@
 //! Encoding in parallel, and writing in order.
 
+use std::hint::black_box;
 use std::io::Write;
 use std::iter::zip;
 
@@ -28,7 +29,9 @@ pub(crate) fn render_in_order<T: Send, R: Send>(
     mut emit: impl FnMut(R, &[u8]) -> Result<()>,
 ) -> Result<()> {
     let render = |(buffer, piece): (&mut Vec<u8>, T)| {
-        buffer.clear();
+        // Another core has read it since. Zeros take it back in bulk, not a cache line at a time.
+        buffer.fill(0);
+        black_box(&mut *buffer).clear();
         render(piece, buffer)
     };
     let first = Vec::from_iter(pieces.by_ref().take(LEAST_SHARED_PIECES));
