@@ -20,6 +20,8 @@ use crate::model::{Kind, Metadata, Record, RecordList, RecordRef, Summaries, Val
 const BUCKETS_IN_PIECE: usize = 512;
 /// Fewer records are not worth a thread for sorting them into pieces.
 const LEAST_RECORDS_IN_RUN: usize = 1 << 15;
+/// Runs differ in their page faults, and this evens that out.
+const RUNS_PER_THREAD: usize = 4;
 
 /// `records` has `names` names, and those of each name together.
 pub(crate) fn write(
@@ -89,7 +91,7 @@ struct Encoder<'a> {
 impl<'a> Encoder<'a> {
     fn new(records: &'a RecordList, buckets: usize, version: u32) -> Self {
         let mut encoder = Self { records, runs: Vec::new(), buckets, version };
-        let share = records.refs.len().div_ceil(rayon::current_num_threads());
+        let share = records.refs.len().div_ceil(RUNS_PER_THREAD * rayon::current_num_threads());
         encoder.runs =
             Crew::Team.map(records.refs.chunks(share.max(LEAST_RECORDS_IN_RUN)), |run| {
                 let by_piece =

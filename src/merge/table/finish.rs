@@ -4,11 +4,15 @@ use std::cmp::Reverse;
 use std::iter::zip;
 use std::mem::take;
 
+use rayon::iter::repeat_n;
+use rayon::prelude::*;
+use zerocopy::FromZeros;
+
 use super::Table;
 use super::shard::Shard;
 use crate::crew::{Crew, lock};
 use crate::grouped::Grouped;
-use crate::memory::{split_by_lengths, zeroed};
+use crate::memory::split_by_lengths;
 use crate::merge::version::Features;
 use crate::merge::{Conflict, rules};
 use crate::model::{Record, RecordList, RecordRef, ValueKind};
@@ -49,7 +53,10 @@ impl Table {
         let (stores, kept, findings): (_, Vec<_>, Vec<_>) = selected.into_iter().collect();
 
         let lengths = Vec::from_iter(kept.iter().map(Vec::len));
-        let mut refs = zeroed(lengths.iter().sum());
+        // An allocator that reuses memory would clear all of it on one thread.
+        let blanks = repeat_n(RecordRef::new_zeroed(), lengths.iter().sum());
+        let mut refs: Vec<_> =
+            blanks.with_min_len(LEAST_SHARED_BYTES / size_of::<RecordRef>()).collect();
         // This spreads one shard's slice of the MD5s over all numbers, and keeps their order.
         let spread = |at: &RecordRef| at.md5.wrapping_mul(self.shards.len() as u64);
         crew.map(zip(split_by_lengths(&mut refs, lengths.into_iter()), kept), |(place, kept)| {
@@ -87,7 +94,7 @@ impl Shard {
         let record = |at: &RecordRef| self.store.get(at.row as usize);
         let mut findings =
             Findings { conflicts: self.conflicts().collect(), ..Findings::default() };
-        let mut kept = Vec::new();
+        let mut kept = Vec::with_capacity(if sparse { 0 } else { self.store.len() });
         let mut judge = |function: &[RecordRef]| {
             function.iter().for_each(|at| findings.features.note(&record(at)));
             findings.names += 1;
