@@ -106,6 +106,19 @@ impl Forest {
         Ok(())
     }
 
+    /// Copies what is below the first node of `part` to below `caller`.
+    #[cfg(feature = "yaml")]
+    pub fn graft(&mut self, part: &Self, caller: NodeId) -> Result<()> {
+        // Our node for each of the part's so far.
+        let mut copies = vec![caller; Self::SECTIONS.len() + 1];
+        for (id, node) in part.nodes().skip(1) {
+            let copy = self.push(Node { parent: copies[node.parent as usize], ..*node })?;
+            self.set_counters(copy, part.counters(id).iter().map(|count| count.get()))?;
+            copies.push(copy);
+        }
+        Ok(())
+    }
+
     /// Returns whether a sum was too large, and stopped at the largest `u64`.
     pub fn add_counts(&mut self, id: NodeId, total: u64, counters: &[Word], weight: u64) -> bool {
         let mut overflowed = false;

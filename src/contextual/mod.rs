@@ -11,6 +11,8 @@ mod read_bitstream;
 mod read_yaml;
 mod write_bitstream;
 mod write_yaml;
+#[cfg(feature = "yaml")]
+mod yaml_outline;
 
 use std::path::Path;
 
@@ -19,6 +21,7 @@ pub use node::{ContextNode, Placement};
 
 pub(crate) use forest::{Forest, Node, NodeId};
 
+use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::contextual::VERSION;
 use crate::grouped::Grouped;
@@ -56,10 +59,15 @@ impl ContextualProfile {
 
     /// The same from bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::read(bytes, Crew::Team)
+    }
+
+    #[cfg_attr(not(feature = "yaml"), expect(unused_variables))]
+    pub(crate) fn read(bytes: &[u8], crew: Crew) -> Result<Self> {
         let (forest, version) = match Format::detect(bytes)? {
             Format::Contextual => read_bitstream::read(bytes)?,
             #[cfg(feature = "yaml")]
-            Format::ContextualYaml => read_yaml::read(bytes)?,
+            Format::ContextualYaml => read_yaml::read(bytes, crew)?,
             #[cfg(not(feature = "yaml"))]
             yaml @ Format::ContextualYaml => {
                 return Err(yaml.refuse("YAML needs profdb's `yaml` feature"));

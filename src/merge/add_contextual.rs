@@ -38,7 +38,7 @@ type Place = (NodeId, u32, u64);
 
 impl Merger {
     pub(super) fn add_contextual(&self, input: &Opened<'_>) -> Result<Contribution> {
-        let profile = ContextualProfile::from_bytes(input.bytes)?;
+        let profile = ContextualProfile::read(input.bytes, input.crew)?;
         if self.is_summing() {
             let thread = rayon::current_thread_index().unwrap_or(0);
             let mut sum = lock(&self.contexts.0[thread % MOST_SUMS]);

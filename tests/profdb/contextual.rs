@@ -1,10 +1,12 @@
 //! Contextual profiles.
 
-use profdb::{ConflictKind, ContextualProfile, Flattening, MergeOptions, Placement, name_hash};
+use profdb::{
+    ConflictKind, ContextualProfile, Flattening, MergeOptions, Placement, Position, name_hash,
+};
 
 use crate::support::shell::{Shell, assert_has};
-use crate::support::synthetic::context_chain;
-use crate::support::{bytes_of, data, merge, merge_weighted, read_data};
+use crate::support::synthetic::{context_chain, context_tree};
+use crate::support::{Random, bytes_of, data, merge, merge_weighted, read_data, text_of};
 
 #[test]
 fn every_sample_gives_llvms_yaml_and_flattening() {
@@ -131,6 +133,20 @@ fn a_node_gives_its_callsites_chains_and_size() {
         profile.flatten(Flattening::Sum).iter().find(|(guid, _)| *guid == 10).unwrap().1,
         [110]
     );
+}
+
+#[test]
+fn a_large_yaml_file_is_read_whole_and_a_fault_in_it_has_its_line() {
+    let tree = merge(&[context_tree(30_000, &mut Random(1))]);
+    let yaml = text_of(&tree);
+    assert!(yaml.len() > 2 << 20, "threads share only large files");
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    assert!(bytes_of(&pool.install(|| merge(&[&yaml]))) == bytes_of(&tree));
+
+    let (before, after) = yaml.rsplit_once("Guid").unwrap();
+    let misspelt = format!("{before}Giud{after}");
+    let error = pool.install(|| ContextualProfile::from_bytes(misspelt.as_bytes())).unwrap_err();
+    assert_eq!(error.position(), Some(Position::Line(before.lines().count() as u64)));
 }
 
 #[test]
