@@ -36,21 +36,8 @@ impl KnownLayouts {
     /// Moves every sum into the table.
     pub fn fold_all(&self) {
         let sums = lock(&self.sums).values();
-        fold_each(sums);
+        Crew::Team.map(sums, |sum| sum.fold(Crew::Team));
     }
-
-    /// The same for the last time. The threads share the freeing, too.
-    pub fn finish(self) {
-        let Self { sums, chunks, .. } = self;
-        let last_owners = lock(&sums).values();
-        drop(sums);
-        let crew = Crew::Team.if_at_least(last_owners.len(), 2);
-        crew.join(|| fold_each(last_owners), || drop(chunks));
-    }
-}
-
-fn fold_each(sums: Vec<Arc<LayoutSum>>) {
-    Crew::Team.map(sums, |sum| sum.fold(Crew::Team));
 }
 
 enum Resolved {

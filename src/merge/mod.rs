@@ -145,7 +145,8 @@ impl Merger {
     pub fn finish_keeping(self, keep: impl Fn(&[u8]) -> bool + Sync) -> Result<Merged> {
         self.check_sound()?;
         self.report().judge(&self.options)?;
-        self.layouts.finish();
+        self.layouts.fold_all();
+        drop(self.layouts);
         let table = self.table.finish(self.options.sparse, &keep);
         let tally = self.tally.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
         Ok(tally.finish(table, self.contexts.finish(self.options.sparse)?))

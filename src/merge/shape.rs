@@ -3,6 +3,7 @@
 //! Shards of one job hold the same functions in the same order.
 
 use xxhash_rust::xxh3::Xxh3Default;
+use zerocopy::IntoBytes;
 
 use crate::model::{MAX_COUNT, Record};
 
@@ -41,9 +42,8 @@ impl<'a> Shape<'a> {
 
         let has_sites = !record.values.is_none();
         let name_length = (record.name.len() as u64) << 1 | u64::from(has_sites);
-        for word in [record.md5, record.hash, name_length, record.counters.len() as u64] {
-            self.pending.extend_from_slice(&word.to_ne_bytes());
-        }
+        let words = [record.md5, record.hash, name_length, record.counters.len() as u64];
+        self.pending.extend_from_slice(words.as_bytes());
         self.pending.extend_from_slice(record.name);
         if has_sites {
             for mut sites in record.values.all_sites() {
