@@ -158,13 +158,16 @@ impl Merger {
     }
 
     fn add_work(&self, work: Work<'_>, input: &Opened<'_>) -> Totals {
+        // After the rest of a large file, these are no longer in the cache.
+        work.records.iter().for_each(Record::prefetch_counters);
+        let totals = Totals::of(&work.records);
         self.table.add_records(&work.rows, &work.records, input.weight, input.name);
         self.table.add_sums(&work.idle_rows, input.name, |_| Some(Record::default()));
         if let Some((fingerprint, rows)) = work.new_shape {
             let bytes = size_of_val(&*rows);
             _ = lock(&self.shapes.0).insert(fingerprint, rows, bytes, self.cache_budget());
         }
-        Totals::of(&work.records)
+        totals
     }
 }
 

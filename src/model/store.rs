@@ -1,5 +1,7 @@
 //! Records held in memory, in a few large allocations.
 
+use std::slice;
+
 use bytes::Bytes;
 use zerocopy::FromZeros;
 
@@ -15,9 +17,19 @@ pub(crate) struct Extras {
 }
 
 impl Extras {
-    pub fn is_empty(&self) -> bool {
-        self.bitmap.is_empty() && self.uniformity.is_empty() && self.sites.is_empty()
+    /// The number of sites of each kind, if there is nothing else to know.
+    fn as_empty_sites(&self) -> Option<[u8; 3]> {
+        self.sites
+            .counts_if_empty()
+            .filter(|_| self.bitmap.is_empty() && self.uniformity.is_empty())
     }
+}
+
+/// Where a row's [`Extras`] are. Most sites never see a value, and then need no allocation.
+#[derive(Debug, Clone, Copy)]
+enum RowExtras {
+    EmptySites([u8; 3]),
+    Listed(u32),
 }
 
 const RECORDS_IN_PIECE: usize = 2048;
@@ -35,7 +47,7 @@ struct Row {
     name_start: usize,
     name_length: usize,
     counters_end: usize,
-    extras: Option<Box<Extras>>,
+    extras: RowExtras,
 }
 
 /// An arena of records, addressed by row number.
@@ -46,6 +58,7 @@ pub(crate) struct RecordStore {
     /// Bytes that hold many of the names already, so that those need no copy.
     lender: Bytes,
     counters: Vec<Word>,
+    extras: Vec<Extras>,
     name_bytes: usize,
 }
 
@@ -96,13 +109,20 @@ impl RecordStore {
             name_start,
             name_length: name.len(),
             counters_end: self.counters.len(),
-            extras: None,
+            extras: RowExtras::EmptySites([0; 3]),
         });
         self.rows.len() - 1
     }
 
+    /// For a row that has none yet.
     pub fn set_extras(&mut self, row: usize, extras: Extras) {
-        self.rows[row].extras = (!extras.is_empty()).then(|| Box::new(extras));
+        self.rows[row].extras = match extras.as_empty_sites() {
+            Some(counts) => RowExtras::EmptySites(counts),
+            None => {
+                self.extras.push(extras);
+                RowExtras::Listed(self.extras.len() as u32 - 1)
+            }
+        };
     }
 
     /// Fills in every MD5 at once, which is many times faster than one by one.
@@ -113,23 +133,38 @@ impl RecordStore {
 
     #[inline(always)]
     pub fn get(&self, row: usize) -> Record<'_> {
-        let Row { md5, hash, name_start, name_length, counters_end, ref extras } = self.rows[row];
+        let Row { md5, hash, name_start, name_length, counters_end, extras } = self.rows[row];
         let names: &[u8] = if name_start & LENT != 0 { &self.lender } else { &self.names };
-        let extras = extras.as_deref();
+        let (bitmap, uniformity, values): (&[u8], &[u8], _) = match extras {
+            RowExtras::EmptySites([0, 0, 0]) => (&[], &[], Values::None),
+            RowExtras::EmptySites(counts) => (&[], &[], Values::EmptySites(counts)),
+            RowExtras::Listed(index) => {
+                let Extras { bitmap, uniformity, sites } = &self.extras[index as usize];
+                (bitmap, uniformity, sites.into())
+            }
+        };
         Record {
             name: &names[name_start & !LENT..][..name_length],
             md5,
             hash,
             counters: &self.counters[self.counters_start(row)..counters_end],
-            bitmap: Bitmap::packed(extras.map_or(&[], |extras| &extras.bitmap)),
-            uniformity: extras.map_or(&[], |extras| &extras.uniformity),
-            values: extras.map_or(Values::None, |extras| (&extras.sites).into()),
+            bitmap: Bitmap::packed(bitmap),
+            uniformity,
+            values,
         }
     }
 
     #[inline]
     pub fn prefetch_row(&self, row: usize) {
         prefetch(&self.rows[row.saturating_sub(1)..=row]);
+    }
+
+    /// The row itself should be in the cache by now.
+    #[inline]
+    fn prefetch_extras(&self, row: usize) {
+        if let RowExtras::Listed(index) = self.rows[row].extras {
+            prefetch(slice::from_ref(&self.extras[index as usize]));
+        }
     }
 
     pub fn counter_count(&self, row: usize) -> usize {
@@ -141,12 +176,21 @@ impl RecordStore {
         &mut self.counters[start..self.rows[row].counters_end]
     }
 
-    pub fn extras_mut(&mut self, row: usize) -> &mut Extras {
-        self.rows[row].extras.get_or_insert_default()
+    pub fn edit_extras(&mut self, row: usize, edit: impl FnOnce(&mut Extras)) {
+        match self.rows[row].extras {
+            RowExtras::Listed(index) => edit(&mut self.extras[index as usize]),
+            RowExtras::EmptySites(counts) => {
+                let sites = SiteLists::with_sites(counts.map(u16::from));
+                let mut extras = Extras { sites, ..Extras::default() };
+                edit(&mut extras);
+                self.set_extras(row, extras);
+            }
+        }
     }
 
-    pub fn all_extras_mut(&mut self) -> impl Iterator<Item = &mut Extras> {
-        self.rows.iter_mut().filter_map(|row| row.extras.as_deref_mut())
+    /// Those that are more than empty sites.
+    pub fn all_extras_mut(&mut self) -> &mut [Extras] {
+        &mut self.extras
     }
 
     /// The memory that the rows, names and counters fill.
@@ -203,11 +247,16 @@ impl RecordList {
         if self.refs.len() <= CACHED_RECORDS {
             return refs.map(|at| self.get(at)).collect();
         }
-        refs.clone().for_each(|at| self.stores[at.store as usize].prefetch_row(at.row as usize));
+        let rows = refs.clone().map(|at| (&self.stores[at.store as usize], at.row as usize));
+        rows.clone().for_each(|(store, row)| store.prefetch_row(row));
+        if self.stores.iter().any(|store| !store.extras.is_empty()) {
+            rows.for_each(|(store, row)| store.prefetch_extras(row));
+        }
         let mut records = Vec::with_capacity(refs.size_hint().0);
         for at in refs {
             let record = records.push_mut(self.get(at));
             record.prefetch_counters();
+            record.values.prefetch();
             if with_names {
                 prefetch(record.name);
             }

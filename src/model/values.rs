@@ -5,6 +5,7 @@ use std::{fmt, slice};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::Word;
+use crate::memory::prefetch;
 
 /// What the values at a site are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,6 +66,12 @@ pub(crate) struct PackedSites<'a> {
     pub pairs: &'a [ValueCount],
 }
 
+impl PackedSites<'_> {
+    fn empty(count: u8) -> Self {
+        Self { lengths: &[0; u8::MAX as usize][..count.into()], pairs: &[] }
+    }
+}
+
 impl<'a> Iterator for PackedSites<'a> {
     type Item = &'a [ValueCount];
 
@@ -88,7 +95,15 @@ impl SiteLists {
         &mut self.0[kind as usize]
     }
 
-    pub fn is_empty(&self) -> bool {
+    /// The number of sites of each kind, if they are few and none has a value.
+    pub fn counts_if_empty(&self) -> Option<[u8; 3]> {
+        let [calls, sizes, vtables] = self.0.each_ref().map(|sites| {
+            u8::try_from(sites.len()).ok().filter(|_| sites.iter().all(Vec::is_empty))
+        });
+        Some([calls?, sizes?, vtables?])
+    }
+
+    fn is_empty(&self) -> bool {
         self.0.iter().all(Vec::is_empty)
     }
 }
@@ -98,6 +113,8 @@ impl SiteLists {
 pub(crate) enum Values<'a> {
     #[default]
     None,
+    /// The number of sites of each kind. There is at least one, and none has a value.
+    EmptySites([u8; 3]),
     /// The groups of a value block, and the function that unpacks them. The model knows no file
     /// layout, so the block's reader supplies that.
     Block(&'a [u8], fn(&[u8]) -> [PackedSites<'_>; 3]),
@@ -110,6 +127,7 @@ impl<'a> Values<'a> {
     pub fn all_sites(self) -> [Sites<'a>; 3] {
         match self {
             Self::None => [PackedSites::default(); 3].map(Storage::Packed),
+            Self::EmptySites(counts) => counts.map(PackedSites::empty).map(Storage::Packed),
             Self::Block(groups, unpack) => unpack(groups).map(Storage::Packed),
             Self::Lists(lists) => lists.0.each_ref().map(|sites| Storage::Lists(sites.iter())),
         }
@@ -121,6 +139,13 @@ impl<'a> Values<'a> {
         match self {
             Self::None => Sites(Storage::Packed(PackedSites::default())),
             _ => self.all_sites()[kind as usize].clone(),
+        }
+    }
+
+    #[inline]
+    pub fn prefetch(self) {
+        if let Self::Lists(lists) = self {
+            lists.0.iter().filter(|sites| !sites.is_empty()).for_each(|sites| prefetch(sites));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::iter::zip;
 
 use super::by_name::by_name;
 use super::write_in_order;
@@ -104,17 +105,17 @@ pub(crate) fn put_record(
 }
 
 fn put_values(out: &mut Vec<u8>, record: &Record<'_>, name_of: &NameOf<'_, '_>) -> Result<()> {
-    let kinds = ValueKind::ALL.into_iter().filter(|&kind| record.sites(kind).len() > 0);
+    let kinds = zip(ValueKind::ALL, record.values.all_sites()).filter(|(_, sites)| sites.len() > 0);
     put_line(out, "# Num Value Kinds:\n", kinds.clone().count());
-    for kind in kinds {
+    for (kind, sites) in kinds {
         let heading = match kind {
             ValueKind::IndirectCall => "# ValueKind = IPVK_IndirectCallTarget:\n",
             ValueKind::MemOpSize => "# ValueKind = IPVK_MemOPSize:\n",
             ValueKind::VTable => "# ValueKind = IPVK_VTableTarget:\n",
         };
         put_line(out, heading, kind as u8);
-        put_line(out, "# NumValueSites:\n", record.sites(kind).len());
-        for site in record.sites(kind) {
+        put_line(out, "# NumValueSites:\n", sites.len());
+        for site in sites {
             put_line(out, "", site.len());
             for pair in site {
                 if kind.is_named() {

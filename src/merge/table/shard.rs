@@ -137,7 +137,8 @@ impl Shard {
         if let Some(row) = self.find(&key).filter(|_| !key.is_pseudo) {
             rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
             if rules::has_extras(record) {
-                rules::subtract_extras(self.store.extras_mut(row as usize), record);
+                self.store
+                    .edit_extras(row as usize, |extras| rules::subtract_extras(extras, record));
             }
         }
     }
@@ -207,9 +208,11 @@ impl Shard {
             self.states[row as usize].has_counts = true;
         }
         if rules::has_extras(record) {
-            let extras = self.store.extras_mut(row as usize);
-            rules::add_extras(extras, record, weight, |kind| {
+            let report = |kind| {
                 self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());
+            };
+            self.store.edit_extras(row as usize, |extras| {
+                rules::add_extras(extras, record, weight, report)
             });
         }
     }
