@@ -1,9 +1,11 @@
 //! The lines, numbers and header flags of the text format.
 
 use std::io::Read;
+use std::mem::MaybeUninit;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::crew::Crew;
 use crate::error::Result;
 use crate::model::Kind;
 
@@ -53,8 +55,12 @@ pub fn decode_text(file: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
 }
 
-pub(crate) fn decode_all(file: &[u8]) -> Result<Vec<u8>> {
+pub(crate) fn decode_all(file: &[u8], crew: Crew) -> Result<Vec<u8>> {
     let mut text = Vec::with_capacity(file.len());
+    // The page faults take longer than the copying, and those can be shared.
+    crew.map(text.spare_capacity_mut().chunks_mut(1 << 20), |part| {
+        part.fill(MaybeUninit::zeroed())
+    });
     decode_text(file).read_to_end(&mut text)?;
     Ok(text)
 }
@@ -83,7 +89,11 @@ impl<'a> Iterator for Lines<'a> {
     #[inline]
     fn next(&mut self) -> Option<&'a [u8]> {
         while !self.rest.is_empty() {
-            let end = memchr::memchr2(b'\n', b'\r', self.rest).map_or(self.rest.len(), |at| at + 1);
+            let end = match self.rest {
+                // Most lines are a count of one digit.
+                [b'0'..=b'9', b'\n', ..] => return self.rest.split_off(..2).map(|line| &line[..1]),
+                rest => memchr::memchr2(b'\n', b'\r', rest).map_or(rest.len(), |at| at + 1),
+            };
             let line = self.rest.split_off(..end)?.trim_ascii_end();
             if line.first().is_some_and(|&first| first != b'#') {
                 return Some(line);

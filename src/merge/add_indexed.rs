@@ -23,6 +23,7 @@ use crate::warning::Warning;
 /// A name, its header and one record fill at least this much.
 const LEAST_BYTES_PER_NAME: usize = 40;
 const SAMPLED_RECORDS: usize = 32;
+const LEAST_RECORDS_PER_HELD: usize = 8;
 
 /// The rows of each shape whose every record is in the table.
 #[derive(Debug, Default)]
@@ -33,18 +34,16 @@ struct Checked<'a> {
     reached: Reached,
     has_bitmaps: bool,
     work: Work<'a>,
+    /// A fingerprint that is not known yet, and the rows of all its records.
+    new_shape: Option<(u128, Arc<[RowId]>)>,
 }
 
-/// What a stretch adds to the table.
-#[derive(Default)]
-struct Work<'a> {
-    /// Each with its row.
-    records: Vec<Record<'a>>,
-    rows: Vec<RowId>,
-    /// The rows of other records, which have nothing but zeros.
-    idle_rows: Vec<RowId>,
-    /// A fingerprint that is not known yet, and the rows of all its records, idle ones too.
-    new_shape: Option<(u128, Arc<[RowId]>)>,
+/// What a stretch adds to the table, once the whole file has been checked.
+enum Work<'a> {
+    /// Every record, each to its row. Reading them again costs less than holding many.
+    All(Stretch<'a>, Vec<RowId>),
+    /// A few records with their rows, and the rows that get nothing but zeros.
+    Few { records: Vec<Record<'a>>, rows: Vec<RowId>, idle_rows: Vec<RowId> },
 }
 
 impl Merger {
@@ -58,11 +57,8 @@ impl Merger {
             let most_names = input.bytes.len() / LEAST_BYTES_PER_NAME;
             self.table.expect(most_names.min(profile.name_count() as usize), 0);
         }
-        let check = match self.is_summing() && has_many_idle(&profile) {
-            false => Self::check_all,
-            true if input.is_sole => Self::check_mostly_idle,
-            true => Self::check_by_shape,
-        };
+        let by_shape = self.is_summing() && !input.is_sole && has_many_idle(&profile);
+        let check = if by_shape { Self::check_by_shape } else { Self::check_all };
         let stretches = profile.stretches(input.crew);
         let checked = input.crew.try_map(stretches, |stretch| check(self, &stretch, input))?;
         profile.check_all_are_reached(checked.iter().map(|checked| checked.reached), input.crew)?;
@@ -70,7 +66,7 @@ impl Merger {
 
         let mut warnings = Vec::new();
         if self.is_summing() {
-            let totals = input.crew.map(checked, |checked| self.add_work(checked.work, input));
+            let totals = input.crew.try_map(checked, |checked| self.add_checked(checked, input))?;
             if !profile.agrees_with(totals.into_iter().fold(Totals::default(), Totals::join)) {
                 warnings.push(Warning::WrongTotal(input.name.clone()));
             }
@@ -98,22 +94,12 @@ impl Merger {
         let reached = stretch.check(|record| records.push(*record))?;
         let has_bitmaps = records.iter().any(|record| !record.bitmap.is_empty());
         let work = if self.is_summing() {
-            Work { rows: self.rows_of(stretch, &records, input)?, records, ..Work::default() }
+            Work::of_all(stretch, &records, self.rows_of(stretch, &records, input)?)
         } else {
             stretch.check_names(records.iter())?;
-            Work::default()
+            Work::of_busy(Vec::new(), &[])
         };
-        Ok(Checked { reached, has_bitmaps, work })
-    }
-
-    /// The idle records need not be held until the whole file has been checked.
-    fn check_mostly_idle<'a>(
-        &self,
-        stretch: &Stretch<'a>,
-        input: &Opened<'_>,
-    ) -> Result<Checked<'a>> {
-        let checked = self.check_all(stretch, input)?;
-        Ok(Checked { work: Work::sifted(&checked.work.records, &checked.work.rows), ..checked })
+        Ok(Checked { reached, has_bitmaps, work, new_shape: None })
     }
 
     /// Only the records that say more than the stretch's shape are added one by one.
@@ -126,16 +112,16 @@ impl Merger {
         let has_bitmaps = busy.iter().any(|(_, record)| !record.bitmap.is_empty());
 
         let known_rows = lock(&self.shapes.0).get(fingerprint);
-        let work = match known_rows {
-            Some(rows) => Work::of(busy, &rows),
+        let (work, new_shape) = match known_rows {
+            Some(rows) => (Work::of_busy(busy, &rows), None),
             None => {
                 let records = stretch.to_vec()?;
                 let rows = self.rows_of(stretch, &records, input)?;
-                let work = Work::sifted(&records, &rows);
-                Work { new_shape: Some((fingerprint, rows.into())), ..work }
+                let new_shape = (fingerprint, rows[..].into());
+                (Work::of_all(stretch, &records, rows), Some(new_shape))
             }
         };
-        Ok(Checked { reached, has_bitmaps, work })
+        Ok(Checked { reached, has_bitmaps, work, new_shape })
     }
 
     /// Finds or reserves the row of each record. A name gets one only once its MD5 is proved.
@@ -157,42 +143,54 @@ impl Merger {
         Ok(found.into_iter().filter_map(|row| row.or_else(|| reserved.next())).collect())
     }
 
-    fn add_work(&self, work: Work<'_>, input: &Opened<'_>) -> Totals {
-        // After the rest of a large file, these are no longer in the cache.
-        work.records.iter().for_each(Record::prefetch_counters);
-        let totals = Totals::of(&work.records);
-        self.table.add_records(&work.rows, &work.records, input.weight, input.name);
-        self.table.add_sums(&work.idle_rows, input.name, |_| Some(Record::default()));
-        if let Some((fingerprint, rows)) = work.new_shape {
+    fn add_checked(&self, checked: Checked<'_>, input: &Opened<'_>) -> Result<Totals> {
+        let (records, rows) = match checked.work {
+            Work::All(stretch, rows) => (stretch.to_vec()?, rows),
+            Work::Few { records, rows, idle_rows } => {
+                self.table.add_sums(&idle_rows, input.name, |_| Some(Record::default()));
+                // After the rest of a large file, these are no longer in the cache.
+                records.iter().for_each(Record::prefetch_counters);
+                (records, rows)
+            }
+        };
+        if records.len() != rows.len() {
+            return Err(ErrorKind::Changed.into());
+        }
+        let totals = Totals::of(&records);
+        self.table.add_records(&rows, &records, input.weight, input.name);
+        if let Some((fingerprint, rows)) = checked.new_shape {
             let bytes = size_of_val(&*rows);
             _ = lock(&self.shapes.0).insert(fingerprint, rows, bytes, self.cache_budget());
         }
-        totals
+        Ok(totals)
     }
 }
 
 impl<'a> Work<'a> {
-    /// Each record comes with its index in `rows`.
-    fn of(records: impl IntoIterator<Item = (usize, Record<'a>)>, rows: &[RowId]) -> Self {
-        // An index is out of range only if the file is changing, which fails the merge.
-        let placed =
-            records.into_iter().filter_map(|(index, record)| Some((*rows.get(index)?, record)));
-        let (rows, records) = placed.unzip();
-        Self { records, rows, ..Self::default() }
-    }
-
-    /// Keeps just the row of each idle record, unless the table has yet to learn of its sites.
-    fn sifted(records: &[Record<'a>], rows: &[RowId]) -> Self {
-        let mut work = Self { idle_rows: Vec::with_capacity(rows.len()), ..Self::default() };
-        for (record, &row) in zip(records, rows) {
-            if record.ran() || rules::has_extras(record) {
-                work.records.push(*record);
-                work.rows.push(row);
+    /// For a stretch whose rows may be new. `records` are all of its own.
+    fn of_all(stretch: &Stretch<'a>, records: &[Record<'a>], rows: Vec<RowId>) -> Self {
+        let (mut busy, mut idle_rows) = (Vec::new(), Vec::with_capacity(rows.len()));
+        for (record, &row) in zip(records, &rows) {
+            // The table has yet to learn how many sites an idle record has.
+            if !record.ran() && !rules::has_extras(record) {
+                idle_rows.push(row);
+            } else if busy.len() < records.len() / LEAST_RECORDS_PER_HELD {
+                busy.push((*record, row));
             } else {
-                work.idle_rows.push(row);
+                return Self::All(stretch.clone(), rows);
             }
         }
-        work
+        let (records, rows) = busy.into_iter().unzip();
+        Self::Few { records, rows, idle_rows }
+    }
+
+    /// For a stretch of a known shape. Each record comes with its index in `rows`.
+    fn of_busy(busy: Vec<(usize, Record<'a>)>, rows: &[RowId]) -> Self {
+        // An index is out of range only if the file is changing, which fails the merge.
+        let placed =
+            busy.into_iter().filter_map(|(index, record)| Some((record, *rows.get(index)?)));
+        let (records, rows) = placed.unzip();
+        Self::Few { records, rows, idle_rows: Vec::new() }
     }
 }
 

@@ -21,7 +21,7 @@ use crate::printable::Printable;
 const PART_BYTES: usize = 1 << 20;
 
 pub(crate) fn decode(file: &[u8], crew: Crew) -> Result<Decoded> {
-    let text = Bytes::from(text::decode_all(file)?);
+    let text = Bytes::from(text::decode_all(file, crew)?);
     let mut profile = Decoded::default();
     let mut parser = Parser::new(&text, &text);
     parser.header(&mut profile)?;

@@ -141,5 +141,9 @@ pub(crate) fn put_line(out: &mut Vec<u8>, before: &str, number: impl itoa::Integ
 
 #[inline]
 pub(crate) fn put_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    // Most counts are 0, and a call to copy one byte costs more than all else.
+    match itoa::Buffer::new().format(number).as_bytes() {
+        &[digit] => out.push(digit),
+        digits => out.extend_from_slice(digits),
+    }
 }
