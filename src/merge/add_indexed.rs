@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex};
 
 use super::cache::Cache;
 use super::census::Origin;
-use super::shape::Shape;
+use super::shape::{Busy, Shape};
 use super::table::{Key, RowId};
 use super::tally::Contribution;
 use super::{Merger, Opened, rules};
-use crate::crew::lock;
+use crate::crew::{Crew, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Format, Kind, Record};
 use crate::read::indexed::{Reached, Stretch, Totals};
@@ -97,7 +97,7 @@ impl Merger {
             Work::of_all(stretch, &records, self.rows_of(stretch, &records, input)?)
         } else {
             stretch.check_names(records.iter())?;
-            Work::of_busy(Vec::new(), &[])
+            Work::of_busy(Busy::default(), &[])
         };
         Ok(Checked { reached, has_bitmaps, work, new_shape: None })
     }
@@ -109,7 +109,7 @@ impl Merger {
         let Some((fingerprint, busy)) = shape.finish() else {
             return self.check_all(stretch, input);
         };
-        let has_bitmaps = busy.iter().any(|(_, record)| !record.bitmap.is_empty());
+        let has_bitmaps = busy.records.iter().any(|record| !record.bitmap.is_empty());
 
         let known_rows = lock(&self.shapes.0).get(fingerprint);
         let (work, new_shape) = match known_rows {
@@ -148,8 +148,10 @@ impl Merger {
             Work::All(stretch, rows) => (stretch.to_vec()?, rows),
             Work::Few { records, rows, idle_rows } => {
                 self.table.add_sums(&idle_rows, input.name, |_| Some(Record::default()));
-                // After the rest of a large file, these are no longer in the cache.
-                records.iter().for_each(Record::prefetch_counters);
+                if input.crew == Crew::Team {
+                    // The rest of a large file has pushed these out of the cache.
+                    records.iter().for_each(Record::prefetch_counters);
+                }
                 (records, rows)
             }
         };
@@ -184,12 +186,9 @@ impl<'a> Work<'a> {
         Self::Few { records, rows, idle_rows }
     }
 
-    /// For a stretch of a known shape. Each record comes with its index in `rows`.
-    fn of_busy(busy: Vec<(usize, Record<'a>)>, rows: &[RowId]) -> Self {
-        // An index is out of range only if the file is changing, which fails the merge.
-        let placed =
-            busy.into_iter().filter_map(|(index, record)| Some((record, *rows.get(index)?)));
-        let (records, rows) = placed.unzip();
+    /// For a stretch of a known shape, whose records have these `rows`.
+    fn of_busy(Busy { records, indices }: Busy<'a>, rows: &[RowId]) -> Self {
+        let rows = indices.into_iter().filter_map(|index| rows.get(index).copied()).collect();
         Self::Few { records, rows, idle_rows: Vec::new() }
     }
 }

@@ -15,10 +15,16 @@ pub(super) struct Shape<'a> {
     /// The hasher is many times faster on long runs of bytes.
     pending: Vec<u8>,
     records: usize,
-    /// Each with its index among all.
-    busy: Vec<(usize, Record<'a>)>,
+    busy: Busy<'a>,
     /// The bits that are set in any counter.
     count_bits: u64,
+}
+
+/// The records that say more than their shape, and the index of each among all.
+#[derive(Default)]
+pub(super) struct Busy<'a> {
+    pub records: Vec<Record<'a>>,
+    pub indices: Vec<usize>,
 }
 
 impl Default for Shape<'_> {
@@ -27,7 +33,7 @@ impl Default for Shape<'_> {
             hasher: Xxh3Default::new(),
             pending: Vec::with_capacity(2 * HASHED_AT_ONCE),
             records: 0,
-            busy: Vec::new(),
+            busy: Busy::default(),
             count_bits: 0,
         }
     }
@@ -57,7 +63,8 @@ impl<'a> Shape<'a> {
         }
 
         if is_busy {
-            self.busy.push((self.records, *record));
+            self.busy.records.push(*record);
+            self.busy.indices.push(self.records);
         }
         self.records += 1;
         self.count_bits |= count_bits;
@@ -65,7 +72,7 @@ impl<'a> Shape<'a> {
 
     /// The fingerprint and the busy records. `None` if a count may be above [`MAX_COUNT`]: that
     /// makes a record a pseudo one, or stays only as long as not even zeros are added to it.
-    pub fn finish(mut self) -> Option<(u128, Vec<(usize, Record<'a>)>)> {
+    pub fn finish(mut self) -> Option<(u128, Busy<'a>)> {
         self.hasher.update(&self.pending);
         (self.count_bits <= MAX_COUNT).then(|| (self.hasher.digest128(), self.busy))
     }

@@ -102,10 +102,10 @@ impl Table {
     pub fn find(&self, records: &[Record<'_>]) -> Vec<Option<RowId>> {
         let mut rows = vec![None; records.len()];
         self.by_shard(records.iter().map(|record| self.shard_of(record.md5)), |shard, batch| {
-            shard.prefetch_namesakes(batch.iter().map(|&index| records[index].md5));
-            for &index in batch {
+            let firsts = shard.prefetch_namesakes(batch.iter().map(|&index| records[index].md5));
+            for (&index, first) in batch.iter().zip(firsts) {
                 let key = Key::of(&records[index]);
-                rows[index] = shard.find(&key).map(|row| self.id(&key, row));
+                rows[index] = shard.find(&key, first).map(|row| self.id(&key, row));
             }
         });
         rows
@@ -162,8 +162,12 @@ impl Table {
             self.by_shard(
                 records.iter().map(|record| self.shard_of(record.md5)),
                 |shard, batch| {
-                    shard.prefetch_namesakes(batch.iter().map(|&index| records[index].md5));
-                    batch.iter().for_each(|&index| shard.subtract(&records[index]));
+                    let firsts =
+                        shard.prefetch_namesakes(batch.iter().map(|&index| records[index].md5));
+                    batch
+                        .iter()
+                        .zip(firsts)
+                        .for_each(|(&index, first)| shard.subtract(&records[index], first));
                 },
             );
         });

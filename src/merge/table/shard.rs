@@ -63,14 +63,15 @@ impl Shard {
     }
 
     /// Fetches what looking up a batch of names will read. One at a time, each would wait for the
-    /// index, then for the row, and then for the name.
+    /// index, then for the row, and then for the name. Returns the first row of each.
     #[inline]
-    pub fn prefetch_namesakes(&self, md5s: impl Iterator<Item = u64>) {
+    pub fn prefetch_namesakes(&self, md5s: impl Iterator<Item = u64>) -> [Option<u32>; BATCH] {
         let mut rows = [None; BATCH];
         for (row, md5) in rows.iter_mut().zip(md5s) {
             *row = self.first_row(md5).inspect(|&row| self.store.prefetch_row(row as usize));
         }
         rows.into_iter().flatten().for_each(|row| prefetch(self.store.get(row as usize).name));
+        rows
     }
 
     /// The same for adding to a batch of rows.
@@ -80,9 +81,10 @@ impl Shard {
         rows.for_each(|row| self.store.get(row as usize).prefetch_counters());
     }
 
+    /// `first` is the [`first_row`](Self::first_row) for the key's MD5, and nearly always the one.
     #[inline]
-    pub fn find(&self, key: &Key<'_>) -> Option<u32> {
-        self.find_namesake(key, |row| {
+    pub fn find(&self, key: &Key<'_>, first: Option<u32>) -> Option<u32> {
+        self.find_namesake(key, first?, |row| {
             self.store.counter_count(row as usize) == key.counter_count
                 && self.states[row as usize].is_pseudo == key.is_pseudo
         })
@@ -94,7 +96,7 @@ impl Shard {
         let Some(neighbour) = self.first_row(key.md5) else {
             return self.insert(key, key.md5 as u32);
         };
-        self.find(key).unwrap_or_else(|| {
+        self.find(key, Some(neighbour)).unwrap_or_else(|| {
             let row = self.insert(key, self.keyed_hash(key));
             self.states[row as usize].has_neighbour = true;
             self.states[neighbour as usize].has_neighbour = true;
@@ -132,9 +134,9 @@ impl Shard {
         self.add_rest(row, sum, 1, input);
     }
 
-    pub fn subtract(&mut self, record: &Record<'_>) {
+    pub fn subtract(&mut self, record: &Record<'_>, first: Option<u32>) {
         let key = Key::of(record);
-        if let Some(row) = self.find(&key).filter(|_| !key.is_pseudo) {
+        if let Some(row) = self.find(&key, first).filter(|_| !key.is_pseudo) {
             rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
             if rules::has_extras(record) {
                 self.store
@@ -169,9 +171,15 @@ impl Shard {
         self.hasher.hash_one((key.md5, key.hash)) as u32
     }
 
-    /// A row that has the name and function hash of `key`, and that `is_wanted`.
+    /// A row that has the name and function hash of `key`, and that `is_wanted`. It tries `first`
+    /// before it asks the index.
     #[inline]
-    fn find_namesake(&self, key: &Key<'_>, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
+    fn find_namesake(
+        &self,
+        key: &Key<'_>,
+        first: u32,
+        is_wanted: impl Fn(u32) -> bool,
+    ) -> Option<u32> {
         let matches = |row: u32| {
             let record = self.store.get(row as usize);
             (record.md5, record.hash) == (key.md5, key.hash)
@@ -183,7 +191,9 @@ impl Shard {
                 self.index.find(widen(hash), |entry| entry.hash == hash && matches(entry.row));
             entry.map(|entry| entry.row)
         };
-        self.first_row(key.md5)?;
+        if matches(first) {
+            return Some(first);
+        }
         listed_under(key.md5 as u32).or_else(|| listed_under(self.keyed_hash(key)))
     }
 
@@ -220,7 +230,7 @@ impl Shard {
     /// Whether a row of another shape, but with the same name and hash, has counts.
     fn has_rival(&self, row: u32) -> bool {
         let key = Key::of(&self.store.get(row as usize));
-        self.find_namesake(&key, |rival| self.states[rival as usize].has_counts).is_some()
+        self.find_namesake(&key, row, |rival| self.states[rival as usize].has_counts).is_some()
     }
 
     #[cold]
