@@ -43,13 +43,15 @@ fn main() {
     let runs = Vec::from_iter((0..RUNS).map(run));
 
     println!(
-        "{:8}{:>14}{:>14}{:>10}{:>10}",
-        "", "1 thread, ms", "2 threads, ms", "speed-up", "serial"
+        "{:8}{:>14}{:>14}{:>10}{:>12}{:>8}",
+        "", "1 thread, ms", "2 threads, ms", "speed-up", "serial, ms", "share"
     );
     for (phase, name) in PHASES.iter().enumerate() {
         let [one, two] = [0, 1].map(|pool| median(runs.iter().map(|run| run[pool][phase].wall)));
-        let serial = median(runs.iter().map(|[_, two]| two[phase].serial_share())) * 100.0;
-        println!("{name:8}{one:14.1}{two:14.1}{:10.2}{serial:9.0}%", one / two);
+        let costs = runs.iter().map(|[_, two]| two[phase]);
+        let serial = median(costs.clone().map(Cost::serial));
+        let share = median(costs.map(|cost| 100.0 * cost.serial() / cost.processor));
+        println!("{name:8}{one:14.1}{two:14.1}{:10.2}{serial:12.1}{share:7.0}%", one / two);
     }
 }
 
@@ -87,8 +89,9 @@ fn time<T>(work: impl FnOnce() -> T) -> (T, Cost) {
 }
 
 impl Cost {
-    fn serial_share(self) -> f64 {
-        (2.0 * self.wall / self.processor - 1.0).clamp(0.0, 1.0)
+    /// How long one of two threads was idle.
+    fn serial(self) -> f64 {
+        (2.0 * self.wall - self.processor).clamp(0.0, self.processor)
     }
 }
 

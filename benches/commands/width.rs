@@ -1,6 +1,6 @@
 //! The worst cases of the fast path, and the unusual kinds of input.
 
-use profdb::{Kind, name_hash};
+use profdb::{Kind, ValueKind, name_hash};
 
 use crate::support::raw::Raw;
 use crate::support::shell::Shell;
@@ -55,6 +55,10 @@ pub fn run() {
     ] {
         race(&different_binaries(functions, files), label, MERGE);
     }
+    let busy = busy_profile(500_000);
+    race(&busy, "2 indexed of 500,000 functions that ran", "merge busy busy -o $OUT");
+    race(&busy, "  one to text", "merge --text busy -o $OUT");
+    race(&busy, "  one from text", "merge busy.txt -o $OUT");
     race(&runs(binary(5), 100_000), "100,000 tiny files", MERGE);
     for (mode, option) in [("binary", "--binary-file"), ("debug-info", "--debug-info")] {
         race(
@@ -86,6 +90,21 @@ fn different_binaries(functions: usize, files: usize) -> Shell {
             .for_each(|record| record.name = format!("own{}", random.next()).into());
         shell.write(format!("in/{number}.profraw"), raw.bytes());
     }
+    shell
+}
+
+/// The opposite of coverage: every function ran, and a third have value sites, some with values.
+fn busy_profile(functions: usize) -> Shell {
+    let (shell, mut raw, mut random) = (Shell::new(), binary(functions).kind(Kind::IR), Random(5));
+    for (number, record) in raw.records.iter_mut().enumerate() {
+        record.counters.fill_with(|| 1 + (random.next() >> (44 + random.below(20))));
+        if number % 3 == 0 {
+            let values = Vec::from_iter((0..random.below(3) as u64).map(|size| (size, 10 - size)));
+            record.sites[ValueKind::MemOpSize as usize] = vec![values, Vec::new()];
+        }
+    }
+    shell.write("raw", raw.bytes());
+    shell.ok("profdb merge raw -o busy; profdb merge --text busy -o busy.txt");
     shell
 }
 
