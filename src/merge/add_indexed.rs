@@ -23,7 +23,8 @@ use crate::warning::Warning;
 /// A name, its header and one record fill at least this much.
 const LEAST_BYTES_PER_NAME: usize = 40;
 const SAMPLED_RECORDS: usize = 32;
-const LEAST_RECORDS_PER_HELD: usize = 8;
+/// A stretch is read again if more than one record in this many would have to be held.
+const RECORDS_FOR_EACH_HELD: usize = 8;
 
 /// The rows of each shape whose every record is in the table.
 #[derive(Debug, Default)]
@@ -176,7 +177,7 @@ impl<'a> Work<'a> {
             // The table has yet to learn how many sites an idle record has.
             if !record.ran() && !rules::has_extras(record) {
                 idle_rows.push(row);
-            } else if busy.len() < records.len() / LEAST_RECORDS_PER_HELD {
+            } else if busy.len() < records.len() / RECORDS_FOR_EACH_HELD {
                 busy.push((*record, row));
             } else {
                 return Self::All(stretch.clone(), rows);
