@@ -1,7 +1,5 @@
 //! Running and timing commands, and printing the table.
 
-use std::time::Instant;
-
 use tempfile::TempDir;
 
 use crate::support::raw::Raw;
@@ -32,24 +30,23 @@ pub fn measure(shell: &Shell, before: &str, command: &str) -> Cost {
 
 /// The costs of as many runs as `count` asks for after the first, in order of time.
 ///
-/// `$OUT` is a file in memory.
+/// `$OUT` is a file in memory. The shell reads the clock, as its own start would hide a small job.
 fn repeat(shell: &Shell, before: &str, command: &str, count: fn(Cost) -> usize) -> Vec<Cost> {
     let memory = TempDir::new_in("/dev/shm").unwrap();
-    let output = memory.path().join("out");
+    let script = format!(
+        "OUT={}/out
+         {{ :; {before}
+         }} > /dev/null
+         start=${{EPOCHREALTIME/[.,]}}
+         command time -f %M -o $OUT.peak {command} > /dev/null || (($? == 2))
+         echo $((${{EPOCHREALTIME/[.,]}} - start)) $(tail -n 1 $OUT.peak)",
+        memory.path().display()
+    );
     let run = || {
-        shell.ok(&format!("OUT={}; {before}", output.display()));
-        let mut timed =
-            shell.command(&format!("exec time -f %M -o peak {command} > /dev/null 2> errors"));
-        let start = Instant::now();
-        let status = timed.env("OUT", &output).status().unwrap();
-        let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-        assert!(
-            matches!(status.code(), Some(0 | 2)),
-            "{command}: {}",
-            String::from_utf8_lossy(&shell.read("errors"))
-        );
-        let peak: f64 = shell.ok("tail -n 1 peak").trim().parse().unwrap();
-        Cost { milliseconds, mebibytes: peak / 1024.0 }
+        let figures = shell.ok(&script);
+        let mut figures = figures.split_whitespace().map(|figure| figure.parse::<f64>().unwrap());
+        let [microseconds, kibibytes] = [(); 2].map(|()| figures.next().unwrap());
+        Cost { milliseconds: microseconds / 1e3, mebibytes: kibibytes / 1024.0 }
     };
     let mut costs = vec![run()];
     costs.resize_with(count(costs[0]), run);
