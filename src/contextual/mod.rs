@@ -46,6 +46,8 @@ pub struct ContextualProfile {
 
 impl ContextualProfile {
     /// Reads a whole file: version 1 or 4 of the bitstream, or with the `yaml` feature, YAML.
+    ///
+    /// YAML is copied into memory, and much of it is read on rayon's thread pool.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_source(&Source::map(path)?)
     }

@@ -2,14 +2,15 @@
 
 use std::vec;
 
-use saphyr_parser::{Event, Parser, StrInput};
+use bstr::ByteVec;
+use saphyr_parser::{Event, ParseOptions, Parser, StrInput};
 
 use super::yaml_outline::{GAP, Outline};
 use super::{Forest, Node, NodeId};
 use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::contextual::VERSION;
-use crate::format::text::parse_prefixed;
+use crate::format::text::{decode_all, parse_prefixed};
 use crate::printable::Printable;
 
 /// The most text that one thread takes at a time.
@@ -17,10 +18,11 @@ const PART_BYTES: usize = 1 << 20;
 
 /// The nodes, and the version whose layout the text has.
 pub(super) fn read(file: &[u8], crew: Crew) -> Result<(Forest, u32)> {
-    // This follows a byte-order mark too, and copies nothing if the file is plain UTF-8.
-    let (text, ..) = encoding_rs::UTF_8.decode(file);
-    let is_shared = crew == Crew::Team && rayon::current_num_threads() > 1;
-    let outline = (is_shared && text.len() > PART_BYTES).then(|| Outline::of(&text, PART_BYTES));
+    // A copy, because a mapped file could stop being UTF-8 at any time.
+    let text = decode_all(file, crew)?.into_string_lossy();
+    let is_shared =
+        crew == Crew::Team && text.len() > PART_BYTES && rayon::current_num_threads() > 1;
+    let outline = is_shared.then(|| Outline::of(&text, PART_BYTES));
     // The cuts go by indentation alone. Only reading the whole can tell what a failure means.
     match outline.flatten().map(read_in_parts) {
         Some(Ok(read)) => Ok(read),
@@ -89,8 +91,10 @@ impl Open {
 
 impl<'a> Reader<'a> {
     fn new(text: &'a str, parts: Vec<Forest>) -> Self {
+        // The parser's own limit is for callers that recurse.
+        let options = ParseOptions::default().max_block_depth(usize::MAX);
         Self {
-            events: Parser::new_from_str(text),
+            events: Parser::new_from_str_with_options(text, options),
             line: 1,
             forest: Forest::default(),
             open: Vec::new(),
@@ -330,7 +334,7 @@ FlatProfiles:
     }
 
     fn edits() -> impl Strategy<Value = Vec<(Index, usize, &'static str)>> {
-        let marks = "\n \r \t # - [ ] { } ' \" | > , ? : & ... \n... \n--- Callsites:\n ";
+        let marks = "\n \r \t \x0c # - [ ] { } ' \" | > , ? : & ... \n... \n--- Callsites:\n ";
         let texts = Vec::from_iter(marks.split(' ').chain([" ", "  ", GAP]));
         prop::collection::vec((any::<Index>(), 0..3_usize, select(texts)), 1..4)
     }

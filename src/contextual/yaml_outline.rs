@@ -11,6 +11,8 @@ use memchr::memchr2_iter;
 /// Stands in an outline where a part was. No sound profile has it.
 pub(super) const GAP: &str = "^";
 
+const WHITE_SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
+
 /// A profile's text, with lists of callsites taken out.
 pub(super) struct Outline<'a> {
     pub text: String,
@@ -23,7 +25,12 @@ impl<'a> Outline<'a> {
         let mut outline = Self { text: String::new(), parts: Vec::new() };
         let mut copied = 0;
         for list in lists(whole, most_bytes) {
-            outline.text.extend([whole[copied..list.start].trim_ascii_end(), " ", GAP, "\n"]);
+            outline.text.extend([
+                whole[copied..list.start].trim_end_matches(WHITE_SPACE),
+                " ",
+                GAP,
+                "\n",
+            ]);
             copied = list.end;
             outline.parts.push(&whole[list]);
         }
@@ -45,7 +52,7 @@ fn lists(text: &str, most_bytes: usize) -> Vec<Range<usize>> {
     // One more line, with no indentation, ends all lists.
     for line in lines(text).chain(["end"]) {
         let indent = line.as_bytes().find_not_byteset(" ").unwrap_or(0);
-        let content = line[indent..].trim_ascii_end();
+        let content = line[indent..].trim_end_matches(WHITE_SPACE);
         let is_ended = |&mut (key_indent, _): &mut _| key_indent >= indent && !content.is_empty();
         while let Some((_, start)) = open.pop_if(is_ended) {
             if (1..=most_bytes).contains(&(offset - start)) {

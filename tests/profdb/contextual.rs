@@ -136,7 +136,7 @@ fn a_node_gives_its_callsites_chains_and_size() {
 }
 
 #[test]
-fn a_large_yaml_file_is_read_whole_and_a_fault_in_it_has_its_line() {
+fn yaml_that_threads_share_gives_the_same_tree_and_the_line_of_a_fault() {
     let tree = merge(&[context_tree(30_000, &mut Random(1))]);
     let yaml = text_of(&tree);
     assert!(yaml.len() > 2 << 20, "threads share only large files");
@@ -147,6 +147,17 @@ fn a_large_yaml_file_is_read_whole_and_a_fault_in_it_has_its_line() {
     let misspelt = format!("{before}Giud{after}");
     let error = pool.install(|| ContextualProfile::from_bytes(misspelt.as_bytes())).unwrap_err();
     assert_eq!(error.position(), Some(Position::Line(before.lines().count() as u64)));
+}
+
+#[test]
+fn deep_yaml_is_read_back_on_one_thread_or_several() {
+    let chain = context_chain(600);
+    let yaml = text_of(&merge(&[&chain]));
+    assert!(yaml.len() > 2 << 20, "threads share only large files");
+    for threads in [1, 2] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        assert!(bytes_of(&pool.install(|| merge(&[&yaml]))) == chain, "{threads} threads");
+    }
 }
 
 #[test]
