@@ -32,7 +32,7 @@ pub(crate) fn prefetch_at<T>(items: &[T], offset: usize, length: usize) {
     }
 }
 
-/// Zeros whose pages are not touched yet, so that the threads which fill them share the faults.
+/// Zeros. New pages are not touched yet, so that the threads which fill them share the faults.
 pub(crate) fn zeroed<T: FromZeros>(count: usize) -> Vec<T> {
     T::new_vec_zeroed(count).unwrap_or_else(|_| handle_alloc_error(Layout::new::<T>()))
 }

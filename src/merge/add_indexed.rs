@@ -43,8 +43,8 @@ struct Checked<'a> {
 enum Work<'a> {
     /// Every record, each to its row. Reading them again costs less than holding many.
     All(Stretch<'a>, Vec<RowId>),
-    /// A few records with their rows, and the rows that get nothing but zeros.
-    Few { records: Vec<Record<'a>>, rows: Vec<RowId>, idle_rows: Vec<RowId> },
+    /// The busy records with their rows, and the rows that get nothing but zeros.
+    Busy { records: Vec<Record<'a>>, rows: Vec<RowId>, idle_rows: Vec<RowId> },
 }
 
 impl Merger {
@@ -146,8 +146,9 @@ impl Merger {
 
     fn add_checked(&self, checked: Checked<'_>, input: &Opened<'_>) -> Result<Totals> {
         let (records, rows) = match checked.work {
-            Work::All(stretch, rows) => (stretch.to_vec()?, rows),
-            Work::Few { records, rows, idle_rows } => {
+            // It has passed its checks once, so a fault now means that the file has changed.
+            Work::All(stretch, rows) => (stretch.to_vec().map_err(|_| ErrorKind::Changed)?, rows),
+            Work::Busy { records, rows, idle_rows } => {
                 self.table.add_sums(&idle_rows, input.name, |_| Some(Record::default()));
                 if input.crew == Crew::Team {
                     // The rest of a large file has pushed these out of the cache.
@@ -184,13 +185,13 @@ impl<'a> Work<'a> {
             }
         }
         let (records, rows) = busy.into_iter().unzip();
-        Self::Few { records, rows, idle_rows }
+        Self::Busy { records, rows, idle_rows }
     }
 
     /// For a stretch of a known shape, whose records have these `rows`.
     fn of_busy(Busy { records, indices }: Busy<'a>, rows: &[RowId]) -> Self {
         let rows = indices.into_iter().filter_map(|index| rows.get(index).copied()).collect();
-        Self::Few { records, rows, idle_rows: Vec::new() }
+        Self::Busy { records, rows, idle_rows: Vec::new() }
     }
 }
 

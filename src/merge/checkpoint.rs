@@ -1,6 +1,6 @@
 //! Saving a merge half way and taking it up again, as a collector does.
 
-use super::{Input, KnownShapes, Merged, Merger, Report};
+use super::{Input, Merged, Merger, Report};
 use crate::crew::lock;
 use crate::error::Result;
 
@@ -15,10 +15,10 @@ impl Merger {
     }
 
     /// Starts from a snapshot. Its names are not renamed again, and damage to it is always fatal.
+    ///
+    /// It must come first: as a sole input it leaves no shapes, whose rows would miss the renames.
     pub(crate) fn resume(&mut self, snapshot: Input<'_>) -> Result<()> {
         self.add_each(&mut std::iter::once(Ok(snapshot)))?;
-        // The rows of its shapes are those of names that were not renamed.
-        self.shapes = KnownShapes::default();
         self.report().skipped.pop().map_or(Ok(()), |skipped| Err(skipped.error))
     }
 

@@ -25,7 +25,7 @@ impl Extras {
     }
 }
 
-/// Where a row's [`Extras`] are. Most sites never see a value, and then need no allocation.
+/// Where a row's [`Extras`] are. Most sites never see a value, and then take no room.
 #[derive(Debug, Clone, Copy)]
 enum RowExtras {
     EmptySites([u8; 3]),
@@ -114,7 +114,7 @@ impl RecordStore {
         self.rows.len() - 1
     }
 
-    /// For a row that has none yet.
+    /// For a row that has no more than empty sites so far.
     pub fn set_extras(&mut self, row: usize, extras: Extras) {
         self.rows[row].extras = match extras.as_empty_sites() {
             Some(counts) => RowExtras::EmptySites(counts),

@@ -1,5 +1,7 @@
 //! Indexed shards of one job, whose names and shapes a merge recognises from the earlier ones.
 
+use std::slice;
+
 use profdb::{FailureMode, Input, MergeOptions, Merger, ValueKind, Warning, name_hash};
 
 use crate::support::model::{self, MAX_COUNT, Plain};
@@ -47,6 +49,38 @@ fn whole_and_sparse_shards_equal_the_plain_model() {
 }
 
 #[test]
+fn shards_in_which_few_functions_ran_equal_the_plain_model() {
+    let mut random = Random(3);
+    let mut shard = |number: usize| {
+        let mut records = synthetic::program(5000, &mut Random(1));
+        synthetic::run(&mut records[number * 500..][..2000], &mut random);
+        records
+    };
+    let shards = Vec::from_iter((0..4).map(&mut shard));
+    let files = Vec::from_iter(shards.iter().map(|records| indexed(records, false)));
+    for count in 1..=shards.len() {
+        let all = shards[..count].concat().into_iter().map(|record| (record, 1));
+        let merged = merge_in_turn(MergeOptions::default(), &files[..count]);
+        assert_eq!(records_of(&merged), model::merge(all), "{count} shards");
+    }
+}
+
+#[test]
+fn any_number_of_empty_sites_is_kept_and_can_gain_values() {
+    for sites in [1, 255, 256, 1000] {
+        let mut empty = Plain::new("f", 1, &[0]);
+        empty.sites[ValueKind::MemOpSize as usize] = vec![Vec::new(); sites];
+        let mut seen = empty.clone();
+        seen.sites[ValueKind::MemOpSize as usize][sites - 1].push((8, 3));
+
+        let [idle, busy] = [&empty, &seen].map(|record| indexed(slice::from_ref(record), false));
+        assert_eq!(records_of(&merge(&[&idle, &idle])), [empty]);
+        let merged = merge_in_turn(MergeOptions::default(), &[idle.clone(), busy, idle]);
+        assert_eq!(records_of(&merged), [seen]);
+    }
+}
+
+#[test]
 fn an_idle_record_still_brings_a_lone_count_down_to_the_ceiling() {
     let shard = |count| indexed(&[Plain::new("f", 1, &[0, count])], false);
     for counts in [&[u64::MAX, 0][..], &[0, u64::MAX], &[0, 0, u64::MAX, 0]] {
@@ -67,9 +101,11 @@ fn a_known_name_does_not_vouch_for_a_damaged_one() {
                 let mut damaged = sound.clone();
                 damaged[at] ^= 1;
                 let lenient = options(|options| options.failure_mode = FailureMode::All);
-                let merged = merge_in_turn(lenient, &[sound.clone(), damaged]);
+                // Only the second input of a merge leaves its shapes behind.
+                let shards = [sound.clone(), sound.clone(), damaged];
+                let merged = merge_in_turn(lenient, &shards);
                 assert_eq!(merged.report().skipped.len(), 1, "byte {at}");
-                assert_eq!(bytes_of(&merged), sound, "byte {at}");
+                assert_eq!(bytes_of(&merged), bytes_of(&merge(&shards[..2])), "byte {at}");
             }
         }
     }
@@ -80,13 +116,18 @@ fn a_changed_counter_is_noticed_by_the_stored_total() {
     for idle in [0, 3] {
         let mut records = program(idle);
         records.push(Plain::new("f", 1, &[0x1122_3344]));
-        let mut shard = indexed(&records, false);
-        assert!(merge(&[&shard]).report().warnings.is_empty());
+        let sound = indexed(&records, false);
+        assert!(merge(&[&sound]).report().warnings.is_empty());
 
+        let mut shard = sound.clone();
         let counter =
             shard.windows(4).rposition(|bytes| bytes == [0x44, 0x33, 0x22, 0x11]).unwrap();
         shard[counter + 5] ^= 1;
-        assert!(matches!(merge(&[&shard]).report().warnings[..], [Warning::WrongTotal(_)]));
+        for sound_before in 0..3 {
+            let shards = [vec![sound.clone(); sound_before], vec![shard.clone()]].concat();
+            let merged = merge_in_turn(MergeOptions::default(), &shards);
+            assert!(matches!(merged.report().warnings[..], [Warning::WrongTotal(_)]));
+        }
     }
 }
 

@@ -53,7 +53,7 @@ impl Table {
         let (stores, kept, findings): (_, Vec<_>, Vec<_>) = selected.into_iter().collect();
 
         let lengths = Vec::from_iter(kept.iter().map(Vec::len));
-        // An allocator that reuses memory would clear all of it on one thread.
+        // Much memory has just been freed, and `zeroed` would clear that on one thread.
         let blanks = repeat_n(RecordRef::new_zeroed(), lengths.iter().sum());
         let mut refs: Vec<_> =
             blanks.with_min_len(LEAST_SHARED_BYTES / size_of::<RecordRef>()).collect();
