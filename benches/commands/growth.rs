@@ -1,15 +1,6 @@
 //! How time and memory grow with the files, the functions and the threads.
 
-use std::io::Write;
-use std::time::Instant;
-
-use rayon::prelude::*;
-
-use crate::timing::{Cost, at_best, binary, row, runs};
-
-/// About the bytes that the merges of long names below take.
-const MEMORY_PER_FUNCTION: usize = 600;
-const OUTPUT_PER_FUNCTION: usize = 470;
+use crate::timing::{at_best, binary, measure, row, runs};
 
 pub fn run() {
     for (functions, counts) in [(5, [10_000, 100_000]), (20_000, [100, 1000])] {
@@ -30,24 +21,11 @@ pub fn run() {
         let shell = runs(raw, 2);
         at_best(&shell, &format!("2 files of {functions} functions"), "merge in -o $OUT");
         at_best(&shell, "  with the output discarded", "merge in -o /dev/null");
-        let floor = only_memory(MEMORY_PER_FUNCTION * functions, OUTPUT_PER_FUNCTION * functions);
-        row("  only filling as much memory, and a file", floor, None);
+        // A virtual machine may give idle memory back to its host, and be slow to get it again. Only
+        // short runs escape that by following each other, unless all start after a pause.
+        let rested = measure(&shell, "rm -f $OUT; sleep 30", "profdb merge in -o $OUT");
+        row("  after a pause", rested, None);
     }
-}
-
-/// What the machine charges for a merge's memory and output, with no work done. The best of five.
-fn only_memory(memory_bytes: usize, output_bytes: usize) -> Cost {
-    let run = |_| {
-        let mut output = tempfile::tempfile_in("/dev/shm").unwrap();
-        let start = Instant::now();
-        let mut memory = vec![0_u8; memory_bytes];
-        memory.par_chunks_mut(4096).for_each(|page| page[0] = 1);
-        output.write_all(&memory[..output_bytes]).unwrap();
-        drop(memory);
-        start.elapsed().as_secs_f64() * 1e3
-    };
-    let milliseconds = (0..5).map(run).fold(f64::INFINITY, f64::min);
-    Cost { milliseconds, mebibytes: (memory_bytes >> 20) as f64 }
 }
 
 pub fn threads() {
