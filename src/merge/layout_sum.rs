@@ -1,6 +1,7 @@
 //! The sum of all runs of one layout, kept as whole sections.
 
 use std::iter::zip;
+use std::mem::take;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -20,6 +21,7 @@ use crate::symbols::SymbolTable;
 /// seldom wait, and memory does not grow with their number.
 const MOST_SUMS: usize = 8;
 const SLOTS_AT_ONCE: usize = 1024;
+const COUNTERS_AT_ONCE: usize = 1 << 14;
 
 /// A layout that has its rows in the table, and the runs not yet folded into them.
 ///
@@ -149,7 +151,8 @@ impl LayoutSum {
 
     /// Moves what has been added so far into the table.
     pub fn fold(&self, crew: Crew) {
-        if let Some(sum) = self.sums.iter().filter_map(|sum| lock(sum).take()).reduce(Sum::join) {
+        let sums = self.sums.iter().filter_map(|sum| lock(sum).take());
+        if let Some(sum) = sums.reduce(|ours, theirs| ours.join(theirs, crew)) {
             self.fold_with(&sum.counters, &sum, crew);
         }
     }
@@ -215,17 +218,27 @@ impl Sum {
         }
     }
 
-    fn join(mut self, mut other: Self) -> Self {
-        add_words(&mut self.counters, &other.counters, Endian::Little, 1);
+    fn join(mut self, mut other: Self, crew: Crew) -> Self {
+        let parts = zip(
+            self.counters.chunks_mut(COUNTERS_AT_ONCE),
+            other.counters.chunks(COUNTERS_AT_ONCE),
+        );
+        crew.join(
+            || join_sites(&mut self.values, take(&mut other.values)),
+            || crew.map(parts, |(ours, theirs)| add_words(ours, theirs, Endian::Little, 1)),
+        );
         add_bits(&mut self.bitmap, &other.bitmap);
-        for (ours, theirs) in self.values.iter_mut().zip(&mut other.values) {
-            for kind in ValueKind::ALL {
-                for (site, pairs) in zip(ours.of(kind), theirs.of(kind)) {
-                    rules::add_site(site, pairs, kind, 1);
-                }
+        Self { heaviest: self.heaviest.max(other.heaviest), ..self }
+    }
+}
+
+fn join_sites(ours: &mut [SiteLists], theirs: Vec<SiteLists>) {
+    for (ours, mut theirs) in zip(ours, theirs) {
+        for kind in ValueKind::ALL {
+            for (site, pairs) in zip(ours.of(kind), theirs.of(kind)) {
+                rules::add_site(site, pairs, kind, 1);
             }
         }
-        Self { heaviest: self.heaviest.max(other.heaviest), ..self }
     }
 }
 

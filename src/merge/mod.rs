@@ -146,8 +146,8 @@ impl Merger {
         self.check_sound()?;
         self.report().judge(&self.options)?;
         self.layouts.fold_all();
-        drop(self.layouts);
-        let table = self.table.finish(self.options.sparse, &keep);
+        let finish = || self.table.finish(self.options.sparse, &keep);
+        let ((), table) = rayon::join(|| drop(self.layouts), finish);
         let tally = self.tally.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
         Ok(tally.finish(table, self.contexts.finish(self.options.sparse)?))
     }
