@@ -9,7 +9,7 @@ use zerocopy::IntoBytes;
 
 use super::{Cursor, Endian, padding};
 use crate::error::Result;
-use crate::model::{PackedSites, Sites, ValueCount, ValueKind, Values};
+use crate::model::{PackedSites, ValueCount, ValueKind, Values};
 
 /// The most pairs at one site, whose length is a byte.
 pub(crate) const MAX_PAIRS: usize = u8::MAX as usize;
@@ -88,21 +88,13 @@ fn unpack(groups: &[u8]) -> [PackedSites<'_>; 3] {
     all
 }
 
-/// Each of `kinds` that has sites, with those.
-fn groups<'a>(
-    values: Values<'a>,
-    kinds: &[ValueKind],
-) -> impl Iterator<Item = (ValueKind, Sites<'a>)> + Clone {
-    kinds.iter().copied().zip(values.all_sites()).filter(|(_, sites)| sites.len() > 0)
-}
-
 /// The size of the block that [`encode`] writes. `kinds` is the start of [`ValueKind::ALL`].
 #[inline]
 pub(crate) fn size(values: Values<'_>, kinds: &[ValueKind]) -> usize {
     if values.is_none() {
         return HEADER;
     }
-    let sizes = groups(values, kinds).map(|(_, sites)| {
+    let sizes = values.groups(kinds).map(|(_, sites)| {
         HEADER
             + sites.len().next_multiple_of(8)
             + sites.map(|site| size_of_val(fitting(site))).sum::<usize>()
@@ -119,7 +111,7 @@ pub(crate) fn encode(values: Values<'_>, kinds: &[ValueKind], mut put: impl FnMu
     if values.is_none() {
         return put(&EMPTY);
     }
-    let groups = groups(values, kinds);
+    let groups = values.groups(kinds);
     put(&header(size(values, kinds), groups.clone().count()));
     for (kind, sites) in groups {
         put(&header(kind as usize, sites.len()));

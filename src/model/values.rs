@@ -134,6 +134,14 @@ impl<'a> Values<'a> {
         .map(Sites)
     }
 
+    /// Each of `kinds` that has sites, with those. `kinds` is the start of [`ValueKind::ALL`].
+    pub fn groups(
+        self,
+        kinds: &[ValueKind],
+    ) -> impl Iterator<Item = (ValueKind, Sites<'a>)> + Clone {
+        kinds.iter().copied().zip(self.all_sites()).filter(|(_, sites)| sites.len() > 0)
+    }
+
     #[inline]
     pub fn sites(self, kind: ValueKind) -> Sites<'a> {
         match self {

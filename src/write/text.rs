@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::iter::zip;
 
 use super::by_name::by_name;
 use super::write_in_order;
@@ -105,7 +104,7 @@ pub(crate) fn put_record(
 }
 
 fn put_values(out: &mut Vec<u8>, record: &Record<'_>, name_of: &NameOf<'_, '_>) -> Result<()> {
-    let kinds = zip(ValueKind::ALL, record.values.all_sites()).filter(|(_, sites)| sites.len() > 0);
+    let kinds = record.values.groups(&ValueKind::ALL);
     put_line(out, "# Num Value Kinds:\n", kinds.clone().count());
     for (kind, sites) in kinds {
         let heading = match kind {
