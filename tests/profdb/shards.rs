@@ -100,12 +100,16 @@ fn a_known_name_does_not_vouch_for_a_damaged_one() {
             for at in start..start + field.len() {
                 let mut damaged = sound.clone();
                 damaged[at] ^= 1;
-                let lenient = options(|options| options.failure_mode = FailureMode::All);
-                // Only the second input of a merge leaves its shapes behind.
-                let shards = [sound.clone(), sound.clone(), damaged];
-                let merged = merge_in_turn(lenient, &shards);
-                assert_eq!(merged.report().skipped.len(), 1, "byte {at}");
-                assert_eq!(bytes_of(&merged), bytes_of(&merge(&shards[..2])), "byte {at}");
+                // One sound shard makes the name known, and a second the shape too.
+                for sound_before in [1, 2] {
+                    let lenient = options(|options| options.failure_mode = FailureMode::All);
+                    let shards =
+                        [vec![sound.clone(); sound_before], vec![damaged.clone()]].concat();
+                    let merged = merge_in_turn(lenient, &shards);
+                    let sum = Plain::new("function", 1, &[count * sound_before as u64]);
+                    assert_eq!(merged.report().skipped.len(), 1, "byte {at}");
+                    assert_eq!(bytes_of(&merged), indexed(&[sum], false), "byte {at}");
+                }
             }
         }
     }
