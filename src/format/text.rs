@@ -9,6 +9,8 @@ use crate::crew::Crew;
 use crate::error::Result;
 use crate::model::Kind;
 
+const TOUCHED_AT_ONCE: usize = 1 << 20;
+
 /// How a call target or vtable with no known name is spelled.
 pub(crate) const UNKNOWN_TARGET: &[u8] = b"** External Symbol **";
 
@@ -57,10 +59,11 @@ pub fn decode_text(file: impl Read) -> impl Read {
 
 pub(crate) fn decode_all(file: &[u8], crew: Crew) -> Result<Vec<u8>> {
     let mut text = Vec::with_capacity(file.len());
-    // The page faults take longer than the copying, and those can be shared.
-    crew.map(text.spare_capacity_mut().chunks_mut(1 << 20), |part| {
-        part.fill(MaybeUninit::zeroed())
-    });
+    if crew == Crew::Team && file.len() > TOUCHED_AT_ONCE {
+        // The page faults take longer than the copying, and those can be shared.
+        let parts = text.spare_capacity_mut().chunks_mut(TOUCHED_AT_ONCE);
+        crew.map(parts, |part| part.fill(MaybeUninit::zeroed()));
+    }
     decode_text(file).read_to_end(&mut text)?;
     Ok(text)
 }

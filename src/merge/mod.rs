@@ -147,7 +147,7 @@ impl Merger {
         self.report().judge(&self.options)?;
         self.layouts.fold_all();
         let finish = || self.table.finish(self.options.sparse, &keep);
-        let ((), table) = rayon::join(|| drop(self.layouts), finish);
+        let ((), table) = self.table.finishing_crew().join(|| drop(self.layouts), finish);
         let tally = self.tally.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
         Ok(tally.finish(table, self.contexts.finish(self.options.sparse)?))
     }

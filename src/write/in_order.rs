@@ -28,20 +28,21 @@ pub(crate) fn render_in_order<T: Send, R: Send>(
     render: impl Fn(T, &mut Vec<u8>) -> Result<R> + Sync,
     mut emit: impl FnMut(R, &[u8]) -> Result<()>,
 ) -> Result<()> {
+    let first = Vec::from_iter(pieces.by_ref().take(LEAST_SHARED_PIECES));
+    if first.len() < LEAST_SHARED_PIECES {
+        let mut buffer = Vec::new();
+        return first.into_iter().try_for_each(|piece| {
+            buffer.clear();
+            emit(render(piece, &mut buffer)?, &buffer)
+        });
+    }
+
     let render = |(buffer, piece): (&mut Vec<u8>, T)| {
         // Another core has read it since. Zeros take it back in bulk, not a cache line at a time.
         buffer.fill(0);
         black_box(&mut *buffer).clear();
         render(piece, buffer)
     };
-    let first = Vec::from_iter(pieces.by_ref().take(LEAST_SHARED_PIECES));
-    if first.len() < LEAST_SHARED_PIECES {
-        let mut buffer = Vec::new();
-        return first
-            .into_iter()
-            .try_for_each(|piece| emit(render((&mut buffer, piece))?, &buffer));
-    }
-
     let mut pieces = first.into_iter().chain(pieces).fuse();
     let mut emitting = vec![Vec::new(); PIECES_PER_THREAD * rayon::current_num_threads()];
     let mut rendering = emitting.clone();

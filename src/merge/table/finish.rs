@@ -41,9 +41,14 @@ pub(in crate::merge) struct Findings {
 }
 
 impl Table {
+    /// Who should finish a table of this size.
+    pub fn finishing_crew(&self) -> Crew {
+        Crew::Team.if_at_least(self.bytes(), LEAST_SHARED_BYTES)
+    }
+
     /// Takes the records out, without those that `sparse` or `keep` reject.
     pub fn finish(&self, sparse: bool, keep: &Keep<'_>) -> Finished {
-        let crew = Crew::Team.if_at_least(self.bytes(), LEAST_SHARED_BYTES);
+        let crew = self.finishing_crew();
         let selected = crew.map(zip(&self.shards, 0..), |(shard, number)| {
             let mut shard = take(&mut *lock(shard));
             shard.finish_sites();
