@@ -17,7 +17,7 @@ impl ContextualProfile {
     ///
     /// A profile that was read as version 1 is printed as LLVM 20 does. Fails, before writing
     /// anything, if [`check_paths_are_printable`](Self::check_paths_are_printable) does.
-    pub fn write_yaml(&self, mut out: impl Write) -> Result<()> {
+    pub fn write_yaml(&self, mut out: impl Write + Send) -> Result<()> {
         self.check_paths_are_printable()?;
         let is_bare = self.version == 1;
         if self.is_empty() {

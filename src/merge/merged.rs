@@ -89,7 +89,7 @@ impl Merged {
     ///
     /// Fails if a name would be read back as something else. The text form of a contextual profile
     /// is YAML.
-    pub fn write_text(&self, mut out: impl Write) -> Result<()> {
+    pub fn write_text(&self, mut out: impl Write + Send) -> Result<()> {
         match self.contextual() {
             Some(profile) => profile.write_yaml(out),
             None => self.if_names_held(write::text::write(&self.records, &self.metadata, &mut out)),
@@ -157,7 +157,7 @@ impl IndexedOutput<'_> {
     ///
     /// The parts are encoded in parallel, in memory that does not grow with the profile, apart
     /// from 24 to 40 bytes for each record.
-    pub fn write_to(&self, mut out: impl Write) -> Result<()> {
+    pub fn write_to(&self, mut out: impl Write + Send) -> Result<()> {
         let Merged { records, name_count, metadata, .. } = self.merged;
         let written = write::indexed::write(records, *name_count, metadata, self.version, &mut out);
         self.merged.if_names_held(written)

@@ -29,7 +29,7 @@ pub(crate) fn write(
     names: u64,
     metadata: &Metadata,
     version: u32,
-    out: &mut dyn Write,
+    out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let buckets = indexed::bucket_count(names);
     let encoder = Encoder::new(records, buckets as usize, version);

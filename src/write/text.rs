@@ -17,7 +17,11 @@ const RECORDS_IN_PIECE: usize = 512;
 pub(crate) type NameOf<'f, 'n> = dyn Fn(u64) -> Result<Option<Cow<'n, [u8]>>> + Sync + 'f;
 
 /// `records` is in ascending order of MD5, and within one name, of hash.
-pub(crate) fn write(records: &RecordList, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn write(
+    records: &RecordList,
+    metadata: &Metadata,
+    out: &mut (dyn Write + Send),
+) -> Result<()> {
     let order = by_name(records);
     if let Some(first) = order.first().map(|at| records.get(at))
         && first.name.starts_with(b":")

@@ -24,7 +24,7 @@ pub enum Stakes {
 pub fn report_on<T>(
     sources: &[&Source<'_>],
     path: &Path,
-    print: impl FnOnce(&mut dyn Write) -> Result<T>,
+    print: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
 ) -> Result<T> {
     refuse_to_replace(path, sources.iter().filter_map(|source| source.name()))?;
     write(path, Stakes::Ordinary, |out| {
@@ -60,8 +60,8 @@ pub fn is_terminal(output: &Path) -> bool {
 /// Runs `print`, which writes names as they are, and escapes them if the output is a terminal.
 pub fn escape_for_terminal(
     output: &Path,
-    out: &mut dyn Write,
-    print: impl FnOnce(&mut dyn Write) -> Result<()>,
+    out: &mut (dyn Write + Send),
+    print: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
 ) -> Result<()> {
     if !is_terminal(output) {
         return print(out);
@@ -75,15 +75,15 @@ pub fn escape_for_terminal(
 }
 
 /// Gives `fill` a buffered writer on standard output.
-pub fn print<T>(fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    fill_buffered(&mut io::stdout().lock(), standard(), fill)
+pub fn print<T>(fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>) -> Result<T> {
+    fill_buffered(&mut io::stdout(), standard(), fill)
 }
 
 /// Gives `fill` a buffered writer. A file appears only if it succeeds, and no signal interrupts.
 pub fn write<T>(
     path: &Path,
     stakes: Stakes,
-    fill: impl FnOnce(&mut dyn Write) -> Result<T>,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
 ) -> Result<T> {
     if is_standard(path) {
         return print(fill);
@@ -102,9 +102,9 @@ pub fn write<T>(
 }
 
 fn fill_buffered<T>(
-    out: &mut dyn Write,
+    out: &mut (dyn Write + Send),
     path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> Result<T>,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
 ) -> Result<T> {
     let mut buffered = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, out);
     let filled = fill(&mut buffered).and_then(|filled| {

@@ -100,7 +100,7 @@ impl<'a> Listing<'a> {
     pub fn write(
         profile: &'a Profile<'a>,
         options: &'a ShowOptions,
-        mut out: impl Write,
+        mut out: impl Write + Send,
     ) -> Result<()> {
         let selection = Selection::new(profile, options)?;
         let survey = selection.write_records(&mut out)?;

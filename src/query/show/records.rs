@@ -43,7 +43,7 @@ const HEADINGS: [Headings; 3] = [
 
 impl<'a> Selection<'a> {
     /// Returns the survey of the whole profile.
-    pub(super) fn write_records(&self, out: &mut dyn Write) -> Result<Survey<'a>> {
+    pub(super) fn write_records(&self, out: &mut (dyn Write + Send)) -> Result<Survey<'a>> {
         let options = self.options;
         // If every piece is printed, one pass does both jobs.
         let is_one_pass = options.all_functions;

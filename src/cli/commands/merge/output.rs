@@ -81,7 +81,7 @@ impl<'a> Writer<'a> {
         Ok(warnings)
     }
 
-    fn encode(&self, merged: &Merged, out: &mut dyn Write) -> Result<Vec<Warning>> {
+    fn encode(&self, merged: &Merged, out: &mut (dyn Write + Send)) -> Result<Vec<Warning>> {
         match self.form(merged) {
             Form::Text => {
                 files::escape_for_terminal(self.path, out, |out| Ok(merged.write_text(out)?))?;
