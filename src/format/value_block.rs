@@ -9,7 +9,7 @@ use zerocopy::IntoBytes;
 
 use super::{Cursor, Endian, padding};
 use crate::error::Result;
-use crate::model::{PackedSites, ValueCount, ValueKind, Values};
+use crate::model::{EmptySites, PackedSites, ValueCount, ValueKind, Values};
 
 /// The most pairs at one site, whose length is a byte.
 pub(crate) const MAX_PAIRS: usize = u8::MAX as usize;
@@ -70,12 +70,21 @@ fn read_group<'a>(
 #[inline(always)]
 pub(crate) fn view<'a>(cursor: &mut Cursor<'a>) -> Result<Values<'a>> {
     if cursor.rest().starts_with(&EMPTY) {
-        return cursor.take(HEADER as u64, "a value block").map(|_| Values::None);
+        return cursor.take(HEADER as u64, "a value block").map(|_| Values::NONE);
     }
     // Only a copy goes out of line, so that the caller's cursor can stay in registers.
-    let groups = read_groups(&mut cursor.clone(), Endian::Little, |_, _| {})?;
-    cursor.take((HEADER + groups.len()) as u64, "a value block")?;
-    Ok(Values::Block(groups, unpack))
+    let (values, size) = view_groups(cursor.clone())?;
+    cursor.take(size as u64, "a value block").map(|_| values)
+}
+
+fn view_groups(mut cursor: Cursor<'_>) -> Result<(Values<'_>, usize)> {
+    let (mut counts, mut has_values) = ([0; 3], false);
+    let groups = read_groups(&mut cursor, Endian::Little, |kind, sites| {
+        counts[kind as usize] = sites.lengths.len();
+        has_values |= !sites.pairs.is_empty();
+    })?;
+    let empty = EmptySites::new(counts).filter(|_| !has_values);
+    Ok((empty.map_or(Values::Block(groups, unpack), Values::Empty), HEADER + groups.len()))
 }
 
 fn unpack(groups: &[u8]) -> [PackedSites<'_>; 3] {

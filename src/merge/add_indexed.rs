@@ -9,13 +9,13 @@ use std::sync::{Arc, Mutex};
 
 use super::cache::Cache;
 use super::census::Origin;
-use super::shape::{Busy, Shape};
+use super::shape::Shape;
 use super::table::{Key, RowId};
 use super::tally::Contribution;
-use super::{Merger, Opened, rules};
-use crate::crew::{Crew, lock};
+use super::{Merger, Opened};
+use crate::crew::lock;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Format, Kind, Record};
+use crate::model::{EmptySites, Format, Kind, Record, Values, Word};
 use crate::read::indexed::{Reached, Stretch, Totals};
 use crate::read::{IndexedProfile, Source};
 use crate::warning::Warning;
@@ -23,8 +23,6 @@ use crate::warning::Warning;
 /// A name, its header and one record fill at least this much.
 const LEAST_BYTES_PER_NAME: usize = 40;
 const SAMPLED_RECORDS: usize = 32;
-/// A stretch is read again if more than one record in this many would have to be held.
-const RECORDS_FOR_EACH_HELD: usize = 8;
 
 /// The rows of each shape whose every record is in the table.
 #[derive(Debug, Default)]
@@ -40,11 +38,14 @@ struct Checked<'a> {
 }
 
 /// What a stretch adds to the table, once the whole file has been checked.
-enum Work<'a> {
-    /// Every record, each to its row. Reading them again costs less than holding many.
-    All(Stretch<'a>, Vec<RowId>),
-    /// The busy records with their rows, and the rows that get nothing but zeros.
-    Busy { records: Vec<Record<'a>>, rows: Vec<RowId>, idle_rows: Vec<RowId> },
+#[derive(Default)]
+struct Work<'a> {
+    /// These get nothing but zeros.
+    idle_rows: Vec<RowId>,
+    /// Most records, in a quarter of the room: all of a large file's are held at once.
+    plain: Vec<(RowId, (&'a [Word], EmptySites))>,
+    with_extras: Vec<(RowId, Record<'a>)>,
+    totals: Totals,
 }
 
 impl Merger {
@@ -60,17 +61,18 @@ impl Merger {
         }
         let by_shape = self.is_summing() && !input.is_sole && has_many_idle(&profile);
         let check = if by_shape { Self::check_by_shape } else { Self::check_all };
-        let stretches = profile.stretches(input.crew);
-        let checked = input.crew.try_map(stretches, |stretch| check(self, &stretch, input))?;
+        let checked =
+            input.crew.try_map(profile.stretches(), |stretch| check(self, &stretch, input))?;
         profile.check_all_are_reached(checked.iter().map(|checked| checked.reached), input.crew)?;
         let has_bitmaps = checked.iter().any(|checked| checked.has_bitmaps);
 
         let mut warnings = Vec::new();
         if self.is_summing() {
-            let totals = input.crew.try_map(checked, |checked| self.add_checked(checked, input))?;
-            if !profile.agrees_with(totals.into_iter().fold(Totals::default(), Totals::join)) {
+            let totals = checked.iter().map(|checked| checked.work.totals);
+            if !profile.agrees_with(totals.fold(Totals::default(), Totals::join)) {
                 warnings.push(Warning::WrongTotal(input.name.clone()));
             }
+            input.crew.map(checked, |checked| self.add_checked(checked, input));
         } else {
             profile.check_summaries(input.crew)?;
         }
@@ -92,13 +94,16 @@ impl Merger {
     /// Every record is looked up and added.
     fn check_all<'a>(&self, stretch: &Stretch<'a>, input: &Opened<'_>) -> Result<Checked<'a>> {
         let mut records = stretch.room_for_records();
-        let reached = stretch.check(|record| records.push(*record))?;
+        let reached = stretch.check(
+            #[inline(always)]
+            |record| records.push(*record),
+        )?;
         let has_bitmaps = records.iter().any(|record| !record.bitmap.is_empty());
         let work = if self.is_summing() {
-            Work::of_all(stretch, &records, self.rows_of(stretch, &records, input)?)
+            Work::new(&records, self.rows_of(stretch, &records, input)?)
         } else {
             stretch.check_names(records.iter())?;
-            Work::of_busy(Busy::default(), &[])
+            Work::default()
         };
         Ok(Checked { reached, has_bitmaps, work, new_shape: None })
     }
@@ -106,7 +111,10 @@ impl Merger {
     /// Only the records that say more than the stretch's shape are added one by one.
     fn check_by_shape<'a>(&self, stretch: &Stretch<'a>, input: &Opened<'_>) -> Result<Checked<'a>> {
         let mut shape = Shape::default();
-        let reached = stretch.check(|record| shape.add(record))?;
+        let reached = stretch.check(
+            #[inline(always)]
+            |record| shape.add(record),
+        )?;
         let Some((fingerprint, busy)) = shape.finish() else {
             return self.check_all(stretch, input);
         };
@@ -114,12 +122,15 @@ impl Merger {
 
         let known_rows = lock(&self.shapes.0).get(fingerprint);
         let (work, new_shape) = match known_rows {
-            Some(rows) => (Work::of_busy(busy, &rows), None),
+            Some(rows) => {
+                let rows = busy.indices.iter().map_while(|&index| rows.get(index).copied());
+                (Work::new(&busy.records, rows), None)
+            }
             None => {
                 let records = stretch.to_vec()?;
                 let rows = self.rows_of(stretch, &records, input)?;
                 let new_shape = (fingerprint, rows[..].into());
-                (Work::of_all(stretch, &records, rows), Some(new_shape))
+                (Work::new(&records, rows), Some(new_shape))
             }
         };
         Ok(Checked { reached, has_bitmaps, work, new_shape })
@@ -144,54 +155,35 @@ impl Merger {
         Ok(found.into_iter().filter_map(|row| row.or_else(|| reserved.next())).collect())
     }
 
-    fn add_checked(&self, checked: Checked<'_>, input: &Opened<'_>) -> Result<Totals> {
-        let (records, rows) = match checked.work {
-            // It has passed its checks once, so a fault now means that the file has changed.
-            Work::All(stretch, rows) => (stretch.to_vec().map_err(|_| ErrorKind::Changed)?, rows),
-            Work::Busy { records, rows, idle_rows } => {
-                self.table.add_sums(&idle_rows, input.name, |_| Some(Record::default()));
-                if input.crew == Crew::Team {
-                    // The rest of a large file has pushed these out of the cache.
-                    records.iter().for_each(Record::prefetch_counters);
-                }
-                (records, rows)
-            }
-        };
-        if records.len() != rows.len() {
-            return Err(ErrorKind::Changed.into());
-        }
-        let totals = Totals::of(&records);
-        self.table.add_records(&rows, &records, input.weight, input.name);
+    fn add_checked(&self, checked: Checked<'_>, input: &Opened<'_>) {
+        let Work { idle_rows, plain, with_extras, .. } = checked.work;
+        self.table.add_sums(&idle_rows, input.name, |_| Some(Record::default()));
+        self.table.add_records(&plain, input.weight, input.name, |&(counters, sites)| Record {
+            counters,
+            values: Values::Empty(sites),
+            ..Record::default()
+        });
+        self.table.add_records(&with_extras, input.weight, input.name, |record| *record);
         if let Some((fingerprint, rows)) = checked.new_shape {
             let bytes = size_of_val(&*rows);
             _ = lock(&self.shapes.0).insert(fingerprint, rows, bytes, self.cache_budget());
         }
-        Ok(totals)
     }
 }
 
 impl<'a> Work<'a> {
-    /// For a stretch whose rows may be new. `records` are all of its own.
-    fn of_all(stretch: &Stretch<'a>, records: &[Record<'a>], rows: Vec<RowId>) -> Self {
-        let (mut busy, mut idle_rows) = (Vec::new(), Vec::with_capacity(rows.len()));
-        for (record, &row) in zip(records, &rows) {
-            // The table has yet to learn how many sites an idle record has.
-            if !record.ran() && !rules::has_extras(record) {
-                idle_rows.push(row);
-            } else if busy.len() < records.len() / RECORDS_FOR_EACH_HELD {
-                busy.push((*record, row));
-            } else {
-                return Self::All(stretch.clone(), rows);
+    /// Each record is for the row beside it.
+    fn new(records: &[Record<'a>], rows: impl IntoIterator<Item = RowId>) -> Self {
+        let mut work = Self::default();
+        for (record, row) in zip(records, rows) {
+            let ran = work.totals.add(record);
+            match record.only_empty_sites() {
+                Some(EmptySites::NONE) if !ran => work.idle_rows.push(row),
+                Some(sites) => work.plain.push((row, (record.counters, sites))),
+                None => work.with_extras.push((row, *record)),
             }
         }
-        let (records, rows) = busy.into_iter().unzip();
-        Self::Busy { records, rows, idle_rows }
-    }
-
-    /// For a stretch of a known shape, whose records have these `rows`.
-    fn of_busy(Busy { records, indices }: Busy<'a>, rows: &[RowId]) -> Self {
-        let rows = indices.into_iter().filter_map(|index| rows.get(index).copied()).collect();
-        Self::Busy { records, rows, idle_rows: Vec::new() }
+        work
     }
 }
 

@@ -131,8 +131,6 @@ impl Merger {
             }
             Err(error) => match error.kind() {
                 ErrorKind::NothingMerged { .. } => return Err(error),
-                // Part of it may be in the sums.
-                ErrorKind::Changed => return Err(error.in_file(input.name)),
                 ErrorKind::Empty if self.is_summing() => tally.report.empty_inputs += 1,
                 _ => tally.report.skipped.push(Skipped { bytes, error: error.in_file(input.name) }),
             },

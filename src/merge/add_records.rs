@@ -28,9 +28,10 @@ impl Merger {
         }
         self.table.expect(records.refs.len(), 0);
         input.crew.map(records.pieces(), |refs| {
-            let records = records.fetch(refs.iter(), false);
+            let records = records.fetch(refs.iter());
             let rows = self.table.reserve(records.iter().map(Key::of).collect());
-            self.table.add_records(&rows, &records, input.weight, input.name);
+            let items = Vec::from_iter(rows.into_iter().zip(&records));
+            self.table.add_records(&items, input.weight, input.name, |record| **record);
         });
     }
 }

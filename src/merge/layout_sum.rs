@@ -12,7 +12,7 @@ use super::{Opened, rules};
 use crate::crew::{Crew, lock};
 use crate::error::Result;
 use crate::format::Endian;
-use crate::model::{Bitmap, Record, SiteLists, ValueKind, Values, Word};
+use crate::model::{Bitmap, EmptySites, Record, SiteLists, ValueKind, Values, Word};
 use crate::read::raw::{Layout, Module, ModuleValues, Slot};
 use crate::simd::vectorised;
 use crate::symbols::SymbolTable;
@@ -52,8 +52,8 @@ pub(super) struct Grid {
 struct Sum {
     counters: Vec<Word>,
     bitmap: Vec<u8>,
-    /// One for each of [`Layout::with_values`].
-    values: Vec<SiteLists>,
+    /// One for each of [`Layout::with_values`]. Most never see a value, and need no lists.
+    values: Vec<Option<Box<SiteLists>>>,
     /// The heaviest run, which is the one to name if a count overflows.
     heaviest: (u64, Arc<Path>),
 }
@@ -135,7 +135,7 @@ impl LayoutSum {
         if input.is_sole && weight == 1 && self.grid.counter_size > 1 && endian == Endian::Little {
             // The file's counters are their own sum.
             let mut sum = self.empty_sum(module, input, 0);
-            sum.add_all_but_counters(module, values, input);
+            sum.add_all_but_counters(&self.layout, module, values, input);
             return self.fold_with(words, &sum, crew);
         }
 
@@ -146,7 +146,7 @@ impl LayoutSum {
         } else {
             add_words(&mut sum.counters, words, endian, weight);
         }
-        sum.add_all_but_counters(module, values, input);
+        sum.add_all_but_counters(&self.layout, module, values, input);
     }
 
     /// Moves what has been added so far into the table.
@@ -172,8 +172,11 @@ impl LayoutSum {
         let slot = Some(&self.layout.slots[index]).filter(|slot| !slot.is_repeat)?;
         let first = slot.counters_offset as usize >> self.grid.counter_size.trailing_zeros();
         let values = match slot.site_counts {
-            [0, 0, 0] => Values::None,
-            _ => (&sum.values[self.layout.with_values.binary_search(&index).ok()?]).into(),
+            [0, 0, 0] => Values::NONE,
+            counts => match &sum.values[self.layout.with_values.binary_search(&index).ok()?] {
+                Some(lists) => lists.as_ref().into(),
+                None => Values::Empty(EmptySites::new(counts)?),
+            },
         };
         Some(Record {
             counters: &counters[first..][..slot.counter_count as usize],
@@ -185,7 +188,9 @@ impl LayoutSum {
 
     fn empty_sum(&self, module: &Module<'_>, input: &Opened<'_>, counters: usize) -> Sum {
         let Layout { slots, with_values, .. } = &self.layout;
-        let sites = with_values.iter().map(|&slot| SiteLists::with_sites(slots[slot].site_counts));
+        let sites = with_values.iter().map(|&slot| slots[slot].site_counts).map(|counts| {
+            EmptySites::new(counts).is_none().then(|| SiteLists::with_sites(counts).into())
+        });
         Sum {
             counters: vec![Word::ZERO; counters],
             bitmap: vec![0; module.bitmap.len()],
@@ -204,13 +209,17 @@ impl Drop for LayoutSum {
 impl Sum {
     fn add_all_but_counters(
         &mut self,
+        layout: &Layout,
         module: &Module<'_>,
         values: &ModuleValues<'_>,
         input: &Opened<'_>,
     ) {
         add_bits(&mut self.bitmap, module.bitmap);
         for (site, pairs) in values.sites() {
-            let sites = self.values[site.block].of(site.kind);
+            let counts = || layout.slots[layout.with_values[site.block]].site_counts;
+            let lists = self.values[site.block]
+                .get_or_insert_with(|| SiteLists::with_sites(counts()).into());
+            let sites = lists.of(site.kind);
             rules::add_site(&mut sites[site.index], pairs, site.kind, input.weight);
         }
         if input.weight > self.heaviest.0 {
@@ -232,8 +241,12 @@ impl Sum {
     }
 }
 
-fn join_sites(ours: &mut [SiteLists], theirs: Vec<SiteLists>) {
+fn join_sites(ours: &mut [Option<Box<SiteLists>>], theirs: Vec<Option<Box<SiteLists>>>) {
     for (ours, mut theirs) in zip(ours, theirs) {
+        let (Some(ours), Some(theirs)) = (&mut *ours, &mut theirs) else {
+            *ours = ours.take().or(theirs);
+            continue;
+        };
         for kind in ValueKind::ALL {
             for (site, pairs) in zip(ours.of(kind), theirs.of(kind)) {
                 rules::add_site(site, pairs, kind, 1);

@@ -22,7 +22,7 @@ pub(crate) use name_hash::name_hashes;
 pub(crate) use record::MAX_COUNT;
 pub(crate) use store::{Extras, RecordList, RecordRef, RecordStore};
 pub(crate) use summary::Summaries;
-pub(crate) use values::{PackedSites, SiteLists, Values};
+pub(crate) use values::{EmptySites, PackedSites, SiteLists, Values};
 
 /// An unaligned little-endian `u64`, as counters are stored in an indexed profile and in memory.
 pub(crate) type Word = zerocopy::little_endian::U64;

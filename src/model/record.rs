@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::{Sites, ValueKind, Values, Word};
-use crate::memory::prefetch;
+use super::{EmptySites, Sites, ValueKind, Values, Word};
 
 /// Where sums stop: the two larger values mark a [`Pseudo`] record.
 pub(crate) const MAX_COUNT: u64 = u64::MAX - 2;
@@ -88,10 +87,11 @@ impl<'a> Record<'a> {
         self.counters().any_counted() || self.bitmap.iter().any(|byte| byte != 0)
     }
 
-    /// The processor fetches the rest of a long run by itself.
+    /// Its sites, if there is nothing else to it but counters, and they have no values.
     #[inline]
-    pub(crate) fn prefetch_counters(&self) {
-        prefetch(&self.counters[..self.counters.len().min(16)]);
+    pub(crate) fn only_empty_sites(&self) -> Option<EmptySites> {
+        let Values::Empty(sites) = self.values else { return None };
+        (self.bitmap.is_empty() && self.uniformity.is_empty()).then_some(sites)
     }
 }
 
@@ -152,7 +152,7 @@ impl fmt::Debug for Counters<'_> {
 pub struct Bitmap<'a> {
     stored: &'a [u8],
     /// Indexed versions 11 to 13 spend a whole word on each byte.
-    stride: u8,
+    stride: usize,
 }
 
 impl<'a> Bitmap<'a> {
@@ -176,7 +176,7 @@ impl<'a> Bitmap<'a> {
 
     /// Each byte in order.
     pub fn iter(self) -> impl ExactSizeIterator<Item = u8> + use<'a> {
-        (0..self.len()).map(move |index| self.stored[index * usize::from(self.stride)])
+        (0..self.len()).map(move |index| self.stored[index * self.stride])
     }
 }
 

@@ -1,12 +1,13 @@
 //! Records held in memory, in a few large allocations.
 
+use std::mem::offset_of;
 use std::slice;
 
 use bytes::Bytes;
 use zerocopy::FromZeros;
 
-use super::{Bitmap, Record, SiteLists, Values, Word};
-use crate::memory::prefetch;
+use super::{Bitmap, EmptySites, Record, SiteLists, Values, Word};
+use crate::memory::{prefetch, prefetch_at, prefetch_start};
 
 /// The parts that most records lack.
 #[derive(Debug, Clone, Default)]
@@ -17,18 +18,16 @@ pub(crate) struct Extras {
 }
 
 impl Extras {
-    /// The number of sites of each kind, if there is nothing else to know.
-    fn as_empty_sites(&self) -> Option<[u8; 3]> {
-        self.sites
-            .counts_if_empty()
-            .filter(|_| self.bitmap.is_empty() && self.uniformity.is_empty())
+    /// `None` if there is more to know.
+    fn as_empty_sites(&self) -> Option<EmptySites> {
+        self.sites.as_empty().filter(|_| self.bitmap.is_empty() && self.uniformity.is_empty())
     }
 }
 
-/// Where a row's [`Extras`] are. Most sites never see a value, and then take no room.
+/// Where a row's [`Extras`] are.
 #[derive(Debug, Clone, Copy)]
 enum RowExtras {
-    EmptySites([u8; 3]),
+    EmptySites(EmptySites),
     Listed(u32),
 }
 
@@ -41,13 +40,14 @@ const LENT: usize = 1 << (usize::BITS - 1);
 
 /// A row's counters start where those of the row before it end.
 #[derive(Debug, Clone)]
+#[repr(C)]
 struct Row {
     md5: u64,
     hash: u64,
     name_start: usize,
     name_length: usize,
-    counters_end: usize,
     extras: RowExtras,
+    counters_end: usize,
 }
 
 /// An arena of records, addressed by row number.
@@ -109,7 +109,7 @@ impl RecordStore {
             name_start,
             name_length: name.len(),
             counters_end: self.counters.len(),
-            extras: RowExtras::EmptySites([0; 3]),
+            extras: RowExtras::EmptySites(EmptySites::NONE),
         });
         self.rows.len() - 1
     }
@@ -117,7 +117,7 @@ impl RecordStore {
     /// For a row that has no more than empty sites so far.
     pub fn set_extras(&mut self, row: usize, extras: Extras) {
         self.rows[row].extras = match extras.as_empty_sites() {
-            Some(counts) => RowExtras::EmptySites(counts),
+            Some(sites) => RowExtras::EmptySites(sites),
             None => {
                 self.extras.push(extras);
                 RowExtras::Listed(self.extras.len() as u32 - 1)
@@ -127,36 +127,55 @@ impl RecordStore {
 
     /// Fills in every MD5 at once, which is many times faster than one by one.
     pub fn hash_names(&mut self) {
-        let hashes = super::name_hashes((0..self.len()).map(|row| self.get(row).name));
+        let hashes = super::name_hashes((0..self.len()).map(|row| self.name(row)));
         self.rows.iter_mut().zip(hashes).for_each(|(row, md5)| row.md5 = md5);
     }
 
     #[inline(always)]
     pub fn get(&self, row: usize) -> Record<'_> {
-        let Row { md5, hash, name_start, name_length, counters_end, extras } = self.rows[row];
-        let names: &[u8] = if name_start & LENT != 0 { &self.lender } else { &self.names };
+        let Row { md5, hash, extras, .. } = self.rows[row];
         let (bitmap, uniformity, values): (&[u8], &[u8], _) = match extras {
-            RowExtras::EmptySites([0, 0, 0]) => (&[], &[], Values::None),
-            RowExtras::EmptySites(counts) => (&[], &[], Values::EmptySites(counts)),
+            RowExtras::EmptySites(sites) => (&[], &[], Values::Empty(sites)),
             RowExtras::Listed(index) => {
                 let Extras { bitmap, uniformity, sites } = &self.extras[index as usize];
                 (bitmap, uniformity, sites.into())
             }
         };
         Record {
-            name: &names[name_start & !LENT..][..name_length],
+            name: self.name(row),
             md5,
             hash,
-            counters: &self.counters[self.counters_start(row)..counters_end],
+            counters: self.counters(row),
             bitmap: Bitmap::packed(bitmap),
             uniformity,
             values,
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn name(&self, row: usize) -> &[u8] {
+        let Row { name_start, name_length, .. } = self.rows[row];
+        let names: &[u8] = if name_start & LENT != 0 { &self.lender } else { &self.names };
+        &names[name_start & !LENT..][..name_length]
+    }
+
+    /// The MD5 of the name, and the function hash.
+    #[inline(always)]
+    pub fn hashes(&self, row: usize) -> (u64, u64) {
+        (self.rows[row].md5, self.rows[row].hash)
+    }
+
+    #[inline(always)]
+    pub fn counters(&self, row: usize) -> &[Word] {
+        &self.counters[self.counters_start(row)..self.rows[row].counters_end]
+    }
+
+    /// Also as much of the row before it as says where its counters start.
+    #[inline(always)]
     pub fn prefetch_row(&self, row: usize) {
-        prefetch(&self.rows[row.saturating_sub(1)..=row]);
+        let before = (row * size_of::<Row>()).wrapping_sub(size_of::<Row>());
+        let skipped = offset_of!(Row, counters_end);
+        prefetch_at(&self.rows, before.wrapping_add(skipped), 2 * size_of::<Row>() - skipped - 1);
     }
 
     /// The row itself should be in the cache by now.
@@ -167,20 +186,28 @@ impl RecordStore {
         }
     }
 
-    pub fn counter_count(&self, row: usize) -> usize {
-        self.rows[row].counters_end - self.counters_start(row)
-    }
-
+    #[inline]
     pub fn counters_mut(&mut self, row: usize) -> &mut [Word] {
         let start = self.counters_start(row);
         &mut self.counters[start..self.rows[row].counters_end]
     }
 
+    /// Gives a row these empty sites, if it has just those already, or no extras at all.
+    #[inline]
+    pub fn try_set_empty_sites(&mut self, row: usize, sites: EmptySites) -> bool {
+        match &mut self.rows[row].extras {
+            RowExtras::EmptySites(own) if *own == sites => {}
+            RowExtras::EmptySites(own @ EmptySites::NONE) => *own = sites,
+            _ => return false,
+        }
+        true
+    }
+
     pub fn edit_extras(&mut self, row: usize, edit: impl FnOnce(&mut Extras)) {
         match self.rows[row].extras {
             RowExtras::Listed(index) => edit(&mut self.extras[index as usize]),
-            RowExtras::EmptySites(counts) => {
-                let sites = SiteLists::with_sites(counts.map(u16::from));
+            RowExtras::EmptySites(sites) => {
+                let sites = SiteLists::with_sites(sites.counts().map(u16::from));
                 let mut extras = Extras { sites, ..Extras::default() };
                 edit(&mut extras);
                 self.set_extras(row, extras);
@@ -237,13 +264,8 @@ impl RecordList {
         self.stores[at.store as usize].get(at.row as usize)
     }
 
-    /// The records at `refs`, with their counters on the way into the cache, and if `with_names`,
-    /// those too.
-    pub fn fetch<'r>(
-        &self,
-        refs: impl Iterator<Item = &'r RecordRef> + Clone,
-        with_names: bool,
-    ) -> Vec<Record<'_>> {
+    /// The records at `refs`, with their counters on the way into the cache.
+    pub fn fetch<'r>(&self, refs: impl Iterator<Item = &'r RecordRef> + Clone) -> Vec<Record<'_>> {
         if self.refs.len() <= CACHED_RECORDS {
             return refs.map(|at| self.get(at)).collect();
         }
@@ -255,11 +277,8 @@ impl RecordList {
         let mut records = Vec::with_capacity(refs.size_hint().0);
         for at in refs {
             let record = records.push_mut(self.get(at));
-            record.prefetch_counters();
+            prefetch_start(record.counters);
             record.values.prefetch();
-            if with_names {
-                prefetch(record.name);
-            }
         }
         records
     }

@@ -95,12 +95,10 @@ impl SiteLists {
         &mut self.0[kind as usize]
     }
 
-    /// The number of sites of each kind, if they are few and none has a value.
-    pub fn counts_if_empty(&self) -> Option<[u8; 3]> {
-        let [calls, sizes, vtables] = self.0.each_ref().map(|sites| {
-            u8::try_from(sites.len()).ok().filter(|_| sites.iter().all(Vec::is_empty))
-        });
-        Some([calls?, sizes?, vtables?])
+    /// `None` if a site has a value, or there are too many.
+    pub fn as_empty(&self) -> Option<EmptySites> {
+        EmptySites::new(self.0.each_ref().map(Vec::len))
+            .filter(|_| self.0.iter().flatten().all(Vec::is_empty))
     }
 
     fn is_empty(&self) -> bool {
@@ -108,13 +106,33 @@ impl SiteLists {
     }
 }
 
+/// The number of sites of each kind, where none has a value. Most never see one, and need no lists.
+///
+/// A byte for each, but in one word: copying a record with loose bytes would stall the processor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct EmptySites(u32);
+
+impl EmptySites {
+    pub const NONE: Self = Self(0);
+
+    /// `None` if there are too many.
+    #[inline]
+    pub fn new(counts: [impl TryInto<u8>; 3]) -> Option<Self> {
+        let [calls, sizes, vtables] = counts.map(|count| count.try_into().ok());
+        Some(Self(u32::from_le_bytes([calls?, sizes?, vtables?, 0])))
+    }
+
+    #[inline]
+    pub fn counts(self) -> [u8; 3] {
+        let [counts @ .., _] = self.0.to_le_bytes();
+        counts
+    }
+}
+
 /// A record's sites of every kind, wherever they are kept.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) enum Values<'a> {
-    #[default]
-    None,
-    /// The number of sites of each kind. There is at least one, and none has a value.
-    EmptySites([u8; 3]),
+    Empty(EmptySites),
     /// The groups of a value block, and the function that unpacks them. The model knows no file
     /// layout, so the block's reader supplies that.
     Block(&'a [u8], fn(&[u8]) -> [PackedSites<'_>; 3]),
@@ -122,12 +140,13 @@ pub(crate) enum Values<'a> {
 }
 
 impl<'a> Values<'a> {
+    pub const NONE: Self = Self::Empty(EmptySites::NONE);
+
     /// The sites of each of [`ValueKind::ALL`].
     #[inline]
     pub fn all_sites(self) -> [Sites<'a>; 3] {
         match self {
-            Self::None => [PackedSites::default(); 3].map(Storage::Packed),
-            Self::EmptySites(counts) => counts.map(PackedSites::empty).map(Storage::Packed),
+            Self::Empty(sites) => sites.counts().map(PackedSites::empty).map(Storage::Packed),
             Self::Block(groups, unpack) => unpack(groups).map(Storage::Packed),
             Self::Lists(lists) => lists.0.each_ref().map(|sites| Storage::Lists(sites.iter())),
         }
@@ -145,7 +164,7 @@ impl<'a> Values<'a> {
     #[inline]
     pub fn sites(self, kind: ValueKind) -> Sites<'a> {
         match self {
-            Self::None => Sites(Storage::Packed(PackedSites::default())),
+            Self::Empty(EmptySites::NONE) => Sites(Storage::Packed(PackedSites::default())),
             _ => self.all_sites()[kind as usize].clone(),
         }
     }
@@ -158,13 +177,19 @@ impl<'a> Values<'a> {
     }
 
     pub fn is_none(self) -> bool {
-        matches!(self, Self::None)
+        matches!(self, Self::Empty(EmptySites::NONE))
+    }
+}
+
+impl Default for Values<'_> {
+    fn default() -> Self {
+        Self::NONE
     }
 }
 
 impl<'a> From<&'a SiteLists> for Values<'a> {
     fn from(lists: &'a SiteLists) -> Self {
-        if lists.is_empty() { Self::None } else { Self::Lists(lists) }
+        if lists.is_empty() { Self::NONE } else { Self::Lists(lists) }
     }
 }
 

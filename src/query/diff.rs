@@ -110,10 +110,10 @@ fn scan<'a>(
     changes: &mut Vec<Change<'a>>,
     compare: impl Fn(&Function<'a>, Option<Function<'a>>) -> Option<Change<'a>> + Sync,
 ) -> Result<u128> {
-    let parts = Crew::Team.try_map(own.stretches(Crew::Team), |stretch| {
+    let parts = Crew::Team.try_map(own.stretches(), |stretch| {
         let mut found = Vec::new();
         let mut total = 0;
-        for function in stretch {
+        for function in stretch.functions() {
             let function = function?;
             total += function.total_count();
             let namesake = other.counterpart(function.name(), function.md5())?;

@@ -211,7 +211,7 @@ impl<'a> From<IndexedProfile<'a>> for Profile<'a> {
 
 impl<'a> Piece<'a> {
     pub fn of_indexed(profile: &'a IndexedProfile<'_>) -> Vec<Self> {
-        profile.stretches(Crew::Team).into_iter().map(Self::Indexed).collect()
+        profile.stretches().into_iter().map(Self::Indexed).collect()
     }
 
     fn of_list(list: &'a RecordList) -> Vec<Self> {
@@ -221,7 +221,7 @@ impl<'a> Piece<'a> {
     pub fn records(&self) -> Result<Vec<Record<'a>>> {
         match self {
             Self::Indexed(stretch) => stretch.to_vec(),
-            Self::Decoded(list, refs) => Ok(list.fetch(refs.iter(), false)),
+            Self::Decoded(list, refs) => Ok(list.fetch(refs.iter())),
         }
     }
 }

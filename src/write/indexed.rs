@@ -13,7 +13,7 @@ use crate::format::indexed::{self, DirectoryHeader, Header, ItemHeader, Section,
 use crate::format::{padding, value_block};
 use crate::grouped::Grouped;
 use crate::limits;
-use crate::memory::zeroed;
+use crate::memory::{prefetcher, zeroed};
 use crate::model::{Kind, Metadata, Record, RecordList, RecordRef, Summaries, ValueKind, Word};
 
 /// A few hundred names.
@@ -106,10 +106,10 @@ impl<'a> Encoder<'a> {
     }
 
     /// The records of a piece, in the order of their buckets.
-    fn fetch(&self, piece: usize, with_names: bool) -> Vec<Record<'a>> {
+    fn fetch(&self, piece: usize) -> Vec<Record<'a>> {
         let refs = self.runs.iter().flat_map(|run| run.get(piece));
         let by_bucket = refs.map(|at| (self.bucket(at.md5) % BUCKETS_IN_PIECE, *at));
-        self.records.fetch(Grouped::new(by_bucket, BUCKETS_IN_PIECE).items.iter(), with_names)
+        self.records.fetch(Grouped::new(by_bucket, BUCKETS_IN_PIECE).items.iter())
     }
 
     fn buckets<'r>(&self, records: &'r [Record<'a>]) -> impl Iterator<Item = &'r [Record<'a>]> {
@@ -118,7 +118,7 @@ impl<'a> Encoder<'a> {
 
     /// Puts the size of each of a piece's buckets in `sizes`, and counts its records.
     fn measure(&self, piece: usize, sizes: &mut [Word], summaries: &mut Summaries) -> Result<()> {
-        for bucket in self.buckets(&self.fetch(piece, false)) {
+        for bucket in self.buckets(&self.fetch(piece)) {
             let (mut names, mut size) = (0, size_of::<u16>() as u64);
             for function in functions(bucket) {
                 names += 1;
@@ -143,7 +143,10 @@ impl<'a> Encoder<'a> {
     }
 
     fn put_piece(&self, piece: usize, out: &mut Vec<u8>) {
-        for bucket in self.buckets(&self.fetch(piece, true)) {
+        let records = self.fetch(piece);
+        let mut fetch_a_name = prefetcher(records.iter().map(Record::name));
+        for bucket in self.buckets(&records) {
+            bucket.iter().for_each(|_| fetch_a_name());
             out.extend((functions(bucket).count() as u16).to_le_bytes());
             functions(bucket).for_each(|function| self.put_function(function, out));
         }

@@ -7,6 +7,7 @@ use super::by_name::by_name;
 use super::write_in_order;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::text;
+use crate::memory::prefetcher;
 use crate::model::{Kind, Metadata, Record, RecordList, ValueKind};
 use crate::printable::Printable;
 use crate::symbols::SymbolTable;
@@ -37,7 +38,10 @@ pub(crate) fn write(
     };
     out.write_all(&header(metadata, &name_of)?)?;
     write_in_order(out, order.chunks(RECORDS_IN_PIECE), |piece, buffer| {
-        for record in &records.fetch(piece.iter(), true) {
+        let records = records.fetch(piece.iter());
+        let mut fetch_a_name = prefetcher(records.iter().map(Record::name));
+        for record in &records {
+            fetch_a_name();
             // The format has no quoting.
             if text::Lines::new(record.name).next() != Some(record.name)
                 || text::continues_record(record.name)
@@ -135,18 +139,18 @@ fn put_values(out: &mut Vec<u8>, record: &Record<'_>, name_of: &NameOf<'_, '_>) 
 }
 
 /// `before`, a number, and the end of the line.
-#[inline]
-pub(crate) fn put_line(out: &mut Vec<u8>, before: &str, number: impl itoa::Integer) {
+#[inline(always)]
+pub(crate) fn put_line(out: &mut Vec<u8>, before: &str, number: impl itoa::Integer + TryInto<u8>) {
     out.extend_from_slice(before.as_bytes());
     put_number(out, number);
     out.push(b'\n');
 }
 
-#[inline]
-pub(crate) fn put_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
+#[inline(always)]
+pub(crate) fn put_number(out: &mut Vec<u8>, number: impl itoa::Integer + TryInto<u8>) {
     // Most counts are 0, and a call to copy one byte costs more than all else.
-    match itoa::Buffer::new().format(number).as_bytes() {
-        &[digit] => out.push(digit),
-        digits => out.extend_from_slice(digits),
+    match number.try_into() {
+        Ok(digit @ 0..10) => out.push(b'0' + digit),
+        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
     }
 }

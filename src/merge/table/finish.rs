@@ -101,11 +101,16 @@ impl Shard {
             Findings { conflicts: self.conflicts().collect(), ..Findings::default() };
         let mut kept = Vec::with_capacity(if sparse { 0 } else { self.store.len() });
         let mut judge = |function: &[RecordRef]| {
-            function.iter().for_each(|at| findings.features.note(&record(at)));
+            let mut is_wanted = !sparse;
+            for at in function {
+                let record = record(at);
+                findings.features.note(&record);
+                is_wanted = is_wanted || record.ran();
+            }
             findings.names += 1;
-            if !keep(record(&function[0]).name) {
+            if !keep(self.store.name(function[0].row as usize)) {
                 findings.filtered_names += 1;
-            } else if !sparse || function.iter().any(|at| record(at).ran()) {
+            } else if is_wanted {
                 findings.kept_names += 1;
                 kept.extend_from_slice(function);
             }
@@ -114,7 +119,7 @@ impl Shard {
         // Nearly every name has one record, and those are judged as they lie in memory.
         let mut others = Vec::new();
         for (row, is_alone) in self.filled_rows() {
-            let at = RecordRef { md5: self.store.get(row as usize).md5, store: number, row };
+            let at = RecordRef { md5: self.store.hashes(row as usize).0, store: number, row };
             if is_alone { judge(&[at]) } else { others.push(at) }
         }
         others.sort_by_cached_key(|at| precedence(record(at)));

@@ -14,6 +14,7 @@ pub(super) use self::finish::{Findings, Finished};
 use self::shard::Shard;
 use crate::crew::{Crew, lock};
 use crate::grouped::{Grouped, slice_of};
+use crate::memory::{prefetch, prefetch_start};
 use crate::model::{Record, RecordList, name_hash};
 
 /// With fewer, threads wait for each other. With more, each visit to a shard does too little to pay
@@ -124,18 +125,20 @@ impl Table {
         rows
     }
 
-    /// Adds each record to the row beside it.
-    pub fn add_records(
+    /// Adds the `record` of each item to the row beside it. Names and hashes are not looked at.
+    pub fn add_records<'a, T>(
         &self,
-        rows: &[RowId],
-        records: &[Record<'_>],
+        items: &[(RowId, T)],
         weight: u64,
         input: &Arc<Path>,
+        record: impl Fn(&T) -> Record<'a>,
     ) {
-        self.by_shard(rows.iter().map(|id| id.shard as usize), |shard, batch| {
-            shard.prefetch_counters(batch.iter().map(|&index| rows[index].row));
-            for &index in batch {
-                shard.add_record(rows[index].row, &records[index], weight, input);
+        self.by_shard(items.iter().map(|(id, _)| id.shard as usize), |shard, batch| {
+            let batch = batch.iter().map(|&index| &items[index]);
+            batch.clone().for_each(|(_, item)| prefetch_start(record(item).counters));
+            shard.prefetch_counters(batch.clone().map(|(id, _)| id.row));
+            for (id, item) in batch {
+                shard.add_record(id.row, &record(item), weight, input);
             }
         });
     }
@@ -158,7 +161,8 @@ impl Table {
 
     pub fn subtract(&self, records: &RecordList) {
         Crew::Team.map(records.pieces(), |refs| {
-            let records = records.fetch(refs.iter(), true);
+            let records = records.fetch(refs.iter());
+            records.iter().for_each(|record| prefetch(record.name));
             self.by_shard(
                 records.iter().map(|record| self.shard_of(record.md5)),
                 |shard, batch| {

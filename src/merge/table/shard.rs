@@ -8,9 +8,9 @@ use std::sync::Arc;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::Key;
-use crate::memory::prefetch;
+use crate::memory::{prefetch, prefetch_start};
 use crate::merge::{Conflict, ConflictKind, rules};
-use crate::model::{MAX_COUNT, Record, RecordStore};
+use crate::model::{EmptySites, MAX_COUNT, Record, RecordStore};
 
 /// How many records have their memory fetched together.
 pub(super) const BATCH: usize = 32;
@@ -70,7 +70,7 @@ impl Shard {
         for (row, md5) in rows.iter_mut().zip(md5s) {
             *row = self.first_row(md5).inspect(|&row| self.store.prefetch_row(row as usize));
         }
-        rows.into_iter().flatten().for_each(|row| prefetch(self.store.get(row as usize).name));
+        rows.iter().flatten().for_each(|&row| prefetch(self.store.name(row as usize)));
         rows
     }
 
@@ -78,14 +78,14 @@ impl Shard {
     #[inline]
     pub fn prefetch_counters(&self, rows: impl Iterator<Item = u32> + Clone) {
         rows.clone().for_each(|row| self.store.prefetch_row(row as usize));
-        rows.for_each(|row| self.store.get(row as usize).prefetch_counters());
+        rows.for_each(|row| prefetch_start(self.store.counters(row as usize)));
     }
 
     /// `first` is the [`first_row`](Self::first_row) for the key's MD5, and nearly always the one.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: &Key<'_>, first: Option<u32>) -> Option<u32> {
         self.find_namesake(key, first?, |row| {
-            self.store.counter_count(row as usize) == key.counter_count
+            self.store.counters(row as usize).len() == key.counter_count
                 && self.states[row as usize].is_pseudo == key.is_pseudo
         })
     }
@@ -104,7 +104,7 @@ impl Shard {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_record(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
         let state = &mut self.states[row as usize];
         let weight = if state.is_pseudo { 1 } else { weight };
@@ -153,7 +153,7 @@ impl Shard {
 
     pub fn conflicts(&self) -> impl Iterator<Item = Conflict> {
         self.conflicts.iter().map(|(&(row, kind), input)| Conflict {
-            function: self.store.get(row as usize).name.to_vec(),
+            function: self.store.name(row as usize).to_vec(),
             kind,
             input: input.clone(),
         })
@@ -173,28 +173,34 @@ impl Shard {
 
     /// A row that has the name and function hash of `key`, and that `is_wanted`. It tries `first`
     /// before it asks the index.
-    #[inline]
+    #[inline(always)]
     fn find_namesake(
         &self,
         key: &Key<'_>,
         first: u32,
         is_wanted: impl Fn(u32) -> bool,
     ) -> Option<u32> {
-        let matches = |row: u32| {
-            let record = self.store.get(row as usize);
-            (record.md5, record.hash) == (key.md5, key.hash)
-                && is_wanted(row)
-                && record.name == key.name
-        };
-        let listed_under = |hash: u32| {
-            let entry =
-                self.index.find(widen(hash), |entry| entry.hash == hash && matches(entry.row));
-            entry.map(|entry| entry.row)
-        };
-        if matches(first) {
+        if self.is_namesake(first, key) && is_wanted(first) {
             return Some(first);
         }
-        listed_under(key.md5 as u32).or_else(|| listed_under(self.keyed_hash(key)))
+        self.look_up(*key, &is_wanted)
+    }
+
+    #[cold]
+    fn look_up(&self, key: Key<'_>, is_wanted: &dyn Fn(u32) -> bool) -> Option<u32> {
+        let listed_under = |hash: u32| {
+            let entry = self.index.find(widen(hash), |entry| {
+                entry.hash == hash && self.is_namesake(entry.row, &key) && is_wanted(entry.row)
+            });
+            entry.map(|entry| entry.row)
+        };
+        listed_under(key.md5 as u32).or_else(|| listed_under(self.keyed_hash(&key)))
+    }
+
+    #[inline(always)]
+    fn is_namesake(&self, row: u32, key: &Key<'_>) -> bool {
+        self.store.hashes(row as usize) == (key.md5, key.hash)
+            && self.store.name(row as usize) == key.name
     }
 
     #[inline]
@@ -207,7 +213,7 @@ impl Shard {
     }
 
     /// Adds all but the counters, and marks the row as part of the result.
-    #[inline]
+    #[inline(always)]
     fn add_rest(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
         let state = self.states[row as usize];
         // Writing it again would take its cache line from the other threads.
@@ -217,14 +223,22 @@ impl Shard {
             }
             self.states[row as usize].has_counts = true;
         }
-        if rules::has_extras(record) {
-            let report = |kind| {
-                self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());
-            };
-            self.store.edit_extras(row as usize, |extras| {
-                rules::add_extras(extras, record, weight, report)
-            });
+        match record.only_empty_sites() {
+            Some(EmptySites::NONE) => {}
+            // Making lists of them would take longer than all the rest.
+            Some(sites) if self.store.try_set_empty_sites(row as usize, sites) => {}
+            _ => self.add_extras(row, *record, weight, input),
         }
+    }
+
+    /// Out of line and by value, so that other records can stay in registers.
+    #[inline(never)]
+    fn add_extras(&mut self, row: u32, record: Record<'_>, weight: u64, input: &Arc<Path>) {
+        let report = |kind| {
+            self.conflicts.entry((row, kind)).or_insert_with(|| input.clone());
+        };
+        self.store
+            .edit_extras(row as usize, |extras| rules::add_extras(extras, &record, weight, report));
     }
 
     /// Whether a row of another shape, but with the same name and hash, has counts.

@@ -29,16 +29,16 @@ pub(crate) struct Totals {
 }
 
 impl Totals {
-    pub fn of(records: &[Record<'_>]) -> Self {
-        let mut totals = Self::default();
-        for record in records {
-            let sum = Wrapping(record.counters().sum() as u64);
-            let is_set_apart = record.is_context_sensitive();
-            totals.main += select_unpredictable(is_set_apart, Wrapping(0), sum);
-            totals.context_sensitive += select_unpredictable(is_set_apart, sum, Wrapping(0));
-            totals.has_marks |= record.pseudo().is_some();
-        }
-        totals
+    /// Returns whether any of the record's counters is above zero.
+    #[inline]
+    pub fn add(&mut self, record: &Record<'_>) -> bool {
+        let exact = record.counters().sum();
+        let sum = Wrapping(exact as u64);
+        let is_set_apart = record.is_context_sensitive();
+        self.main += select_unpredictable(is_set_apart, Wrapping(0), sum);
+        self.context_sensitive += select_unpredictable(is_set_apart, sum, Wrapping(0));
+        self.has_marks |= record.pseudo().is_some();
+        exact > 0
     }
 
     pub fn join(self, other: Self) -> Self {
@@ -100,7 +100,7 @@ impl IndexedProfile<'_> {
             stretch.visit(|item, _| item.visit_records(|record| summaries.add(record)))
         };
         let Summaries { main, context_sensitive } =
-            crew.try_fold(self.stretches(crew), count, Summaries::join)?;
+            crew.try_fold(self.stretches(), count, Summaries::join)?;
         let undivided =
             self.may_be_undivided().then(|| main.clone().join(context_sensitive.clone()));
 
@@ -136,7 +136,10 @@ impl<'a> Stretch<'a> {
             }
             reached.names += 1;
             reached.buckets += usize::from(item.offset == bucket + size_of::<u16>());
-            item.visit_records(|record| visit(record))
+            item.visit_records(
+                #[inline(always)]
+                |record| visit(record),
+            )
         })?;
         Ok(reached)
     }

@@ -85,7 +85,12 @@ impl<'a> Item<'a> {
     #[inline(always)]
     pub fn visit_records(mut self, mut visit: impl FnMut(&Record<'a>)) -> Result<()> {
         loop {
-            visit(&self.take_record()?);
+            // With a call of its own, the visitor is compiled for a record that has no extras.
+            if let Some(record) = self.last_plain_record() {
+                visit(&record);
+                return Ok(());
+            }
+            visit(&self.take_any_record()?);
             if self.is_finished() {
                 return Ok(());
             }

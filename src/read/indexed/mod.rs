@@ -5,6 +5,7 @@ mod function;
 mod lookup;
 mod scan;
 mod sections;
+mod stretch;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,7 +17,7 @@ pub use function::Function;
 pub use lookup::Lookup;
 
 pub(crate) use check::{Reached, Totals};
-pub(crate) use scan::Stretch;
+pub(crate) use stretch::Stretch;
 
 use self::function::Item;
 use super::Source;

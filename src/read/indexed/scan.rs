@@ -2,19 +2,12 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{Function, IndexedProfile, Item};
-use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::format::{Cursor, Endian};
 use crate::memory::prefetch_at;
-use crate::model::{Record, Word};
+use crate::model::Record;
 
-/// About how many bytes one thread takes at a time.
-const STRETCH_BYTES: usize = 256 << 10;
-/// Looking at a cut costs a page fault, so in a large file the threads share them.
-const CUTS_AT_ONCE: usize = 64;
 /// A walk would wait for each cache miss in turn, as where it reads next depends on what it has
 /// read. So with each entry it asks for somewhat more than an entry's worth, far ahead.
 const BYTES_AHEAD: usize = 4096;
@@ -22,9 +15,8 @@ const FETCHED_FOR_EACH: usize = 448;
 
 /// Consecutive buckets. They are walked one after the other, not through the directory, so no
 /// damage can make a scan read a byte twice.
-#[derive(Debug, Clone)]
-pub(crate) struct Stretch<'a> {
-    pub(super) profile: &'a IndexedProfile<'a>,
+pub(super) struct Scan<'a> {
+    profile: &'a IndexedProfile<'a>,
     cursor: Cursor<'a>,
     bucket_start: usize,
     left_in_bucket: u64,
@@ -33,54 +25,17 @@ pub(crate) struct Stretch<'a> {
 impl IndexedProfile<'_> {
     /// Every function, in file order. Allocates nothing, and ends after an error.
     pub fn functions(&self) -> impl Iterator<Item = Result<Function<'_>>> {
-        self.stretch(self.items.clone())
+        self.scan(self.items.clone())
     }
 
     /// Every record, in file order. Allocates nothing, and ends after an error.
     pub fn records(&self) -> impl Iterator<Item = Result<Record<'_>>> {
-        self.stretch(self.items.clone()).records()
+        self.scan(self.items.clone()).records()
     }
 
-    /// Every function, on rayon's thread pool. Collecting keeps the file's order.
-    pub fn par_functions(&self) -> impl ParallelIterator<Item = Result<Function<'_>>> {
-        self.stretches(Crew::Team).into_par_iter().flatten_iter()
-    }
-
-    /// Every record, on rayon's thread pool. Collecting keeps the file's order.
-    pub fn par_records(&self) -> impl ParallelIterator<Item = Result<Record<'_>>> {
-        self.stretches(Crew::Team).into_par_iter().flat_map_iter(Stretch::records)
-    }
-
-    /// Cuts the buckets at offsets sampled from the directory.
-    pub(crate) fn stretches(&self, crew: Crew) -> Vec<Stretch<'_>> {
-        // A power of two, so that files of about one size are cut at the same buckets.
-        let count = (self.items.len() / STRETCH_BYTES).next_power_of_two();
-        let offsets = self.directory().0;
-        let spacing = offsets.len().div_ceil(count);
-        let first_bucket = |offsets: &[Word]| {
-            offsets.iter().map(|offset| offset.get() as usize).find(|&at| self.is_bucket(at))
-        };
-        let cuts = crew.map(offsets.chunks(spacing.saturating_mul(CUTS_AT_ONCE)), |part| {
-            Vec::from_iter(part.chunks(spacing).filter_map(first_bucket))
-        });
-        let mut cuts = cuts.concat();
-        cuts.extend([self.items.start, self.items.end]);
-        cuts.sort_unstable();
-        cuts.dedup();
-        cuts.array_windows().map(|&[start, end]| self.stretch(start..end)).collect()
-    }
-
-    /// Whether the first name at `offset` leads back there. A cut at a damaged offset would put the
-    /// blame on the bucket that it falls in.
-    fn is_bucket(&self, offset: usize) -> bool {
-        self.items.contains(&offset)
-            && self.source[offset + size_of::<u16>()..].first_chunk().is_some_and(|&md5| {
-                self.directory().offset(u64::from_le_bytes(md5)) == offset as u64
-            })
-    }
-
-    fn stretch(&self, bytes: Range<usize>) -> Stretch<'_> {
-        Stretch {
+    #[inline]
+    pub(super) fn scan(&self, bytes: Range<usize>) -> Scan<'_> {
+        Scan {
             profile: self,
             cursor: Cursor::over(&self.source, bytes),
             bucket_start: 0,
@@ -89,7 +44,7 @@ impl IndexedProfile<'_> {
     }
 }
 
-impl<'a> Stretch<'a> {
+impl<'a> Scan<'a> {
     /// Ends after an error.
     pub fn records(mut self) -> impl Iterator<Item = Result<Record<'a>>> {
         let mut unfinished = None;
@@ -121,29 +76,18 @@ impl<'a> Stretch<'a> {
         self.profile.source.named_in(error)
     }
 
-    /// The records in a list.
-    pub fn to_vec(&self) -> Result<Vec<Record<'a>>> {
-        let mut records = self.room_for_records();
-        self.visit(|item, _| item.visit_records(|record| records.push(*record)))?;
-        Ok(records)
-    }
-
-    pub fn room_for_records(&self) -> Vec<Record<'a>> {
-        Vec::with_capacity(self.cursor.rest().len().min(STRETCH_BYTES) / 128)
-    }
-
     /// Shows `visit` each entry, with the offset of its bucket.
     #[inline]
-    pub(super) fn visit(&self, mut visit: impl FnMut(Item<'a>, usize) -> Result<()>) -> Result<()> {
-        let mut stretch = self.clone();
+    pub fn visit(mut self, mut visit: impl FnMut(Item<'a>, usize) -> Result<()>) -> Result<()> {
+        let source = &self.profile.source;
         let mut walk = || {
-            while let Some(item) = stretch.advance()? {
-                prefetch_at(stretch.cursor.rest(), BYTES_AHEAD, FETCHED_FOR_EACH);
-                visit(item, stretch.bucket_start)?;
+            while let Some(item) = self.advance()? {
+                prefetch_at(self.cursor.rest(), BYTES_AHEAD, FETCHED_FOR_EACH);
+                visit(item, self.bucket_start)?;
             }
             Ok(())
         };
-        self.profile.source.blame(walk())
+        source.blame(walk())
     }
 
     #[inline(always)]
@@ -164,7 +108,7 @@ impl<'a> Stretch<'a> {
     }
 }
 
-impl<'a> Iterator for Stretch<'a> {
+impl<'a> Iterator for Scan<'a> {
     type Item = Result<Function<'a>>;
 
     #[inline]
