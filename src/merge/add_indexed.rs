@@ -4,9 +4,9 @@
 //! never ran, a stretch of buckets is known by its [`Shape`]: once one has been added, the rows of
 //! its like are at hand, and their idle records change nothing.
 
-use std::iter::zip;
 use std::sync::{Arc, Mutex};
 
+use super::addends::Addends;
 use super::cache::Cache;
 use super::census::Origin;
 use super::shape::Shape;
@@ -15,7 +15,7 @@ use super::tally::Contribution;
 use super::{Merger, Opened};
 use crate::crew::lock;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{EmptySites, Format, Kind, Record, Values, Word};
+use crate::model::{Format, Kind};
 use crate::read::indexed::{Reached, Stretch, Totals};
 use crate::read::{IndexedProfile, Source};
 use crate::warning::Warning;
@@ -29,23 +29,13 @@ const SAMPLED_RECORDS: usize = 32;
 pub(super) struct KnownShapes(Mutex<Cache<Arc<[RowId]>>>);
 
 /// A stretch that has passed its checks.
+#[derive(Default)]
 struct Checked<'a> {
     reached: Reached,
     has_bitmaps: bool,
-    work: Work<'a>,
+    addends: Addends<'a, RowId>,
     /// A fingerprint that is not known yet, and the rows of all its records.
     new_shape: Option<(u128, Arc<[RowId]>)>,
-}
-
-/// What a stretch adds to the table, once the whole file has been checked.
-#[derive(Default)]
-struct Work<'a> {
-    /// These get nothing but zeros.
-    idle_rows: Vec<RowId>,
-    /// Most records, in a quarter of the room: all of a large file's are held at once.
-    plain: Vec<(RowId, (&'a [Word], EmptySites))>,
-    with_extras: Vec<(RowId, Record<'a>)>,
-    totals: Totals,
 }
 
 impl Merger {
@@ -60,15 +50,16 @@ impl Merger {
             self.table.expect(most_names.min(profile.name_count() as usize), 0);
         }
         let by_shape = self.is_summing() && !input.is_sole && has_many_idle(&profile);
-        let check = if by_shape { Self::check_by_shape } else { Self::check_all };
-        let checked =
-            input.crew.try_map(profile.stretches(), |stretch| check(self, &stretch, input))?;
+        let checked = input.crew.try_map(profile.stretches(), |stretch| match by_shape {
+            true => self.check_by_shape(&stretch, input),
+            false => self.check_all(&stretch, None, input),
+        })?;
         profile.check_all_are_reached(checked.iter().map(|checked| checked.reached), input.crew)?;
         let has_bitmaps = checked.iter().any(|checked| checked.has_bitmaps);
 
         let mut warnings = Vec::new();
         if self.is_summing() {
-            let totals = checked.iter().map(|checked| checked.work.totals);
+            let totals = checked.iter().map(|checked| checked.addends.totals);
             if !profile.agrees_with(totals.fold(Totals::default(), Totals::join)) {
                 warnings.push(Warning::WrongTotal(input.name.clone()));
             }
@@ -91,79 +82,74 @@ impl Merger {
         }
     }
 
-    /// Every record is looked up and added.
-    fn check_all<'a>(&self, stretch: &Stretch<'a>, input: &Opened<'_>) -> Result<Checked<'a>> {
-        let mut records = stretch.room_for_records();
+    /// Every record is looked up and added. Their rows are to be kept under `fingerprint`, if any.
+    fn check_all<'a>(
+        &self,
+        stretch: &Stretch<'a>,
+        fingerprint: Option<u128>,
+        input: &Opened<'_>,
+    ) -> Result<Checked<'a>> {
+        let (mut keys, mut addends) = (stretch.room_for_records(), Addends::default());
         let reached = stretch.check(
             #[inline(always)]
-            |record| records.push(*record),
+            |record| {
+                addends.push(keys.len(), record);
+                keys.push(Key::of(record));
+            },
         )?;
-        let has_bitmaps = records.iter().any(|record| !record.bitmap.is_empty());
-        let work = if self.is_summing() {
-            Work::new(&records, self.rows_of(stretch, &records, input)?)
-        } else {
-            stretch.check_names(records.iter())?;
-            Work::default()
-        };
-        Ok(Checked { reached, has_bitmaps, work, new_shape: None })
+        let has_bitmaps = addends.has_bitmaps();
+        if !self.is_summing() {
+            check_names(stretch, &keys)?;
+            return Ok(Checked { reached, has_bitmaps, ..Checked::default() });
+        }
+        let rows = self.rows_of(stretch, keys, input)?;
+        let addends = addends.with_rows(&rows);
+        let new_shape = fingerprint.map(|fingerprint| (fingerprint, rows.into()));
+        Ok(Checked { reached, has_bitmaps, addends, new_shape })
     }
 
     /// Only the records that say more than the stretch's shape are added one by one.
     fn check_by_shape<'a>(&self, stretch: &Stretch<'a>, input: &Opened<'_>) -> Result<Checked<'a>> {
-        let mut shape = Shape::default();
+        let (mut shape, mut busy, mut count) = (Shape::default(), Addends::default(), 0);
         let reached = stretch.check(
             #[inline(always)]
-            |record| shape.add(record),
+            |record| {
+                if shape.add(record) {
+                    busy.push(count, record);
+                }
+                count += 1;
+            },
         )?;
-        let Some((fingerprint, busy)) = shape.finish() else {
-            return self.check_all(stretch, input);
+        let fingerprint = shape.finish();
+        let rows = fingerprint.and_then(|fingerprint| lock(&self.shapes.0).get(fingerprint));
+        let Some(rows) = rows.filter(|rows| rows.len() == count) else {
+            return self.check_all(stretch, fingerprint, input);
         };
-        let has_bitmaps = busy.records.iter().any(|record| !record.bitmap.is_empty());
-
-        let known_rows = lock(&self.shapes.0).get(fingerprint);
-        let (work, new_shape) = match known_rows {
-            Some(rows) => {
-                let rows = busy.indices.iter().map_while(|&index| rows.get(index).copied());
-                (Work::new(&busy.records, rows), None)
-            }
-            None => {
-                let records = stretch.to_vec()?;
-                let rows = self.rows_of(stretch, &records, input)?;
-                let new_shape = (fingerprint, rows[..].into());
-                (Work::new(&records, rows), Some(new_shape))
-            }
-        };
-        Ok(Checked { reached, has_bitmaps, work, new_shape })
+        let has_bitmaps = busy.has_bitmaps();
+        Ok(Checked { reached, has_bitmaps, addends: busy.with_rows(&rows), new_shape: None })
     }
 
     /// Finds or reserves the row of each record. A name gets one only once its MD5 is proved.
     fn rows_of(
         &self,
         stretch: &Stretch<'_>,
-        records: &[Record<'_>],
+        mut keys: Vec<Key<'_>>,
         input: &Opened<'_>,
     ) -> Result<Vec<RowId>> {
         // The row of a name that is to be renamed says nothing about where that goes.
         let found = match self.options.renames.is_empty() && !input.is_first {
-            true => self.table.find(records),
-            false => vec![None; records.len()],
+            true => self.table.find(&keys),
+            false => vec![None; keys.len()],
         };
-        let new = zip(records, &found).filter(|(_, row)| row.is_none()).map(|(record, _)| record);
-        let new = Vec::from_iter(new);
-        stretch.check_names(new.iter().copied())?;
-        let mut reserved = self.table.reserve(new.into_iter().map(Key::of).collect()).into_iter();
+        let mut rows = found.iter();
+        keys.retain(|_| matches!(rows.next(), Some(None)));
+        check_names(stretch, &keys)?;
+        let mut reserved = self.table.reserve(keys).into_iter();
         Ok(found.into_iter().filter_map(|row| row.or_else(|| reserved.next())).collect())
     }
 
     fn add_checked(&self, checked: Checked<'_>, input: &Opened<'_>) {
-        let Work { idle_rows, plain, with_extras, .. } = checked.work;
-        self.table.add_sums(&idle_rows, input.name, |_| Some(Record::default()));
-        self.table.add_records(&plain, input.weight, input.name, |&(counters, sites)| Record {
-            counters,
-            values: Values::Empty(sites),
-            ..Record::default()
-        });
-        self.table.add_records(&with_extras, input.weight, input.name, |record| *record);
+        checked.addends.add_to(&self.table, input);
         if let Some((fingerprint, rows)) = checked.new_shape {
             let bytes = size_of_val(&*rows);
             _ = lock(&self.shapes.0).insert(fingerprint, rows, bytes, self.cache_budget());
@@ -171,20 +157,8 @@ impl Merger {
     }
 }
 
-impl<'a> Work<'a> {
-    /// Each record is for the row beside it.
-    fn new(records: &[Record<'a>], rows: impl IntoIterator<Item = RowId>) -> Self {
-        let mut work = Self::default();
-        for (record, row) in zip(records, rows) {
-            let ran = work.totals.add(record);
-            match record.only_empty_sites() {
-                Some(EmptySites::NONE) if !ran => work.idle_rows.push(row),
-                Some(sites) => work.plain.push((row, (record.counters, sites))),
-                None => work.with_extras.push((row, *record)),
-            }
-        }
-        work
-    }
+fn check_names(stretch: &Stretch<'_>, keys: &[Key<'_>]) -> Result<()> {
+    stretch.check_names(keys.iter().map(|key| (key.name, key.md5)))
 }
 
 /// Names are in the order of their hashes, so the first few are a fair sample.

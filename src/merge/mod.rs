@@ -5,6 +5,7 @@ mod add_indexed;
 mod add_input;
 mod add_raw;
 mod add_records;
+mod addends;
 mod cache;
 mod census;
 #[cfg(feature = "collect")]

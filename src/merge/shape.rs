@@ -9,39 +9,29 @@ use crate::model::{MAX_COUNT, Record};
 
 const HASHED_AT_ONCE: usize = 8 << 10;
 
-/// A hash of names, function hashes and lengths, and the records that have more than that.
-pub(super) struct Shape<'a> {
+/// A hash of names, function hashes and lengths.
+pub(super) struct Shape {
     hasher: Xxh3Default,
     /// The hasher is many times faster on long runs of bytes.
     pending: Vec<u8>,
-    records: usize,
-    busy: Busy<'a>,
     /// The bits that are set in any counter.
     count_bits: u64,
 }
 
-/// The records that say more than their shape, and the index of each among all.
-#[derive(Default)]
-pub(super) struct Busy<'a> {
-    pub records: Vec<Record<'a>>,
-    pub indices: Vec<usize>,
-}
-
-impl Default for Shape<'_> {
+impl Default for Shape {
     fn default() -> Self {
         Self {
             hasher: Xxh3Default::new(),
             pending: Vec::with_capacity(2 * HASHED_AT_ONCE),
-            records: 0,
-            busy: Busy::default(),
             count_bits: 0,
         }
     }
 }
 
-impl<'a> Shape<'a> {
+impl Shape {
+    /// Returns whether the record is busy, which is to say more than its shape does.
     #[inline(always)]
-    pub fn add(&mut self, record: &Record<'a>) {
+    pub fn add(&mut self, record: &Record<'_>) -> bool {
         let count_bits = record.counters().iter().fold(0, |bits, count| bits | count);
         let mut is_busy =
             count_bits != 0 || !record.bitmap.is_empty() || !record.uniformity.is_empty();
@@ -62,18 +52,14 @@ impl<'a> Shape<'a> {
             self.pending.clear();
         }
 
-        if is_busy {
-            self.busy.records.push(*record);
-            self.busy.indices.push(self.records);
-        }
-        self.records += 1;
         self.count_bits |= count_bits;
+        is_busy
     }
 
-    /// The fingerprint and the busy records. `None` if a count may be above [`MAX_COUNT`]: that
-    /// makes a record a pseudo one, or stays only as long as not even zeros are added to it.
-    pub fn finish(mut self) -> Option<(u128, Busy<'a>)> {
+    /// The fingerprint. `None` if a count may be above [`MAX_COUNT`]: that makes a record a pseudo
+    /// one, or stays only as long as not even zeros are added to it.
+    pub fn finish(mut self) -> Option<u128> {
         self.hasher.update(&self.pending);
-        (self.count_bits <= MAX_COUNT).then(|| (self.hasher.digest128(), self.busy))
+        (self.count_bits <= MAX_COUNT).then(|| self.hasher.digest128())
     }
 }

@@ -264,6 +264,11 @@ impl RecordList {
         self.stores[at.store as usize].get(at.row as usize)
     }
 
+    #[inline]
+    pub fn name(&self, at: &RecordRef) -> &[u8] {
+        self.stores[at.store as usize].name(at.row as usize)
+    }
+
     /// The records at `refs`, with their counters on the way into the cache.
     pub fn fetch<'r>(&self, refs: impl Iterator<Item = &'r RecordRef> + Clone) -> Vec<Record<'_>> {
         if self.refs.len() <= CACHED_RECORDS {
@@ -293,6 +298,6 @@ impl RecordList {
     }
 
     pub fn same_name(&self, a: &RecordRef, b: &RecordRef) -> bool {
-        a.md5 == b.md5 && self.get(a).name == self.get(b).name
+        a.md5 == b.md5 && self.name(a) == self.name(b)
     }
 }

@@ -14,7 +14,8 @@ const KEY_BYTES: usize = size_of::<u128>();
 const SHORT_RUN: usize = 3;
 const MOST_KEYS: usize = 64;
 const LEAST_SHARED: usize = 4096;
-const FETCHED_AT_ONCE: usize = 256;
+const KEYED_AT_ONCE: usize = 2048;
+const NAMES_AHEAD: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Named<'a> {
@@ -26,7 +27,7 @@ struct Named<'a> {
 
 /// The records of one name keep their order.
 pub(super) fn by_name(records: &RecordList) -> Vec<RecordRef> {
-    let named = |(index, at)| Named { key: [0; 2], name: records.get(at).name, index };
+    let named = |(index, at)| Named { key: [0; 2], name: records.name(at), index };
     let mut order: Vec<_> =
         records.refs.par_iter().enumerate().with_min_len(LEAST_SHARED).map(named).collect();
     sort_from(&mut order, 0);
@@ -41,13 +42,19 @@ fn sort_from(run: &mut [Named<'_>], start: usize) {
         });
     }
     let crew = Crew::Team.if_at_least(run.len(), LEAST_SHARED);
-    crew.map(run.chunks_mut(FETCHED_AT_ONCE), |entries| {
-        entries.iter().for_each(|entry| prefetch_at(entry.name, start, 4 * KEY_BYTES));
-        entries.iter_mut().for_each(|entry| entry.key = key(entry.name, start));
-    });
+    crew.map(run.chunks_mut(KEYED_AT_ONCE), |entries| set_keys(entries, start));
     crew.sort_by_key(run, |entry| u128::from(entry.key[0]) << 64 | u128::from(entry.key[1]));
     let alike = run.chunk_by_mut(|a, b| a.key == b.key).filter(|alike| alike.len() > 1);
     crew.map(alike, |alike| sort_from(alike, start + KEY_BYTES));
+}
+
+fn set_keys(entries: &mut [Named<'_>], start: usize) {
+    let fetch = |entry: &Named<'_>| prefetch_at(entry.name, start, 4 * KEY_BYTES);
+    entries.iter().take(NAMES_AHEAD).for_each(fetch);
+    for index in 0..entries.len() {
+        entries.get(index + NAMES_AHEAD).into_iter().for_each(fetch);
+        entries[index].key = key(entries[index].name, start);
+    }
 }
 
 #[inline]

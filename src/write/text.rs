@@ -34,7 +34,7 @@ pub(crate) fn write(
     let name_of = |md5| {
         let place = records.refs.partition_point(|at| at.md5 < md5);
         let at = records.refs.get(place).filter(|at| at.md5 == md5);
-        Ok(at.map(|at| records.get(at).name).or_else(|| vtables.name(md5)).map(Cow::from))
+        Ok(at.map(|at| records.name(at)).or_else(|| vtables.name(md5)).map(Cow::from))
     };
     out.write_all(&header(metadata, &name_of)?)?;
     write_in_order(out, order.chunks(RECORDS_IN_PIECE), |piece, buffer| {

@@ -99,14 +99,14 @@ impl Table {
         self.shards.iter().for_each(|shard| lock(shard).expect(share(records), share(counters)));
     }
 
-    /// The row of each record that has one. Nothing is renamed.
-    pub fn find(&self, records: &[Record<'_>]) -> Vec<Option<RowId>> {
-        let mut rows = vec![None; records.len()];
-        self.by_shard(records.iter().map(|record| self.shard_of(record.md5)), |shard, batch| {
-            let firsts = shard.prefetch_namesakes(batch.iter().map(|&index| records[index].md5));
-            for (&index, first) in batch.iter().zip(firsts) {
-                let key = Key::of(&records[index]);
-                rows[index] = shard.find(&key, first).map(|row| self.id(&key, row));
+    /// The row of each key that has one. Nothing is renamed.
+    pub fn find(&self, keys: &[Key<'_>]) -> Vec<Option<RowId>> {
+        let mut rows = vec![None; keys.len()];
+        self.by_shard(keys.iter().map(|key| self.shard_of(key.md5)), |shard, batch| {
+            let firsts = shard.prefetch_namesakes(batch.iter().map(|&index| keys[index].md5));
+            for (&index, &first) in batch.iter().zip(&firsts) {
+                let key = &keys[index];
+                rows[index] = shard.find(key, first).map(|row| self.id(key, row));
             }
         });
         rows

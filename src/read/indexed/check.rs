@@ -144,20 +144,21 @@ impl<'a> Stretch<'a> {
         Ok(reached)
     }
 
-    /// Checks the names of some of this stretch's records against their MD5s.
+    /// Checks the names of some of this stretch's records against the MD5s beside them.
     pub fn check_names<'r>(
         &self,
-        records: impl Iterator<Item = &'r Record<'r>> + Clone,
+        names: impl Iterator<Item = (&'r [u8], u64)> + Clone,
     ) -> Result<()> {
-        let hashes = name_hashes(records.clone().map(Record::name));
-        let Some((record, md5)) = records.zip(hashes).find(|(record, md5)| record.md5 != *md5)
+        let hashes = name_hashes(names.clone().map(|(name, _)| name));
+        let Some(((name, stored), md5)) =
+            names.zip(hashes).find(|((_, stored), md5)| stored != md5)
         else {
             return Ok(());
         };
         let source = &self.profile.source;
-        let offset = record.name.as_ptr().addr() - source.as_ptr().addr() - size_of::<ItemHeader>();
-        let found = format_args!("{:#018x}", record.md5);
-        let expected = format_args!("{md5:#018x}, the MD5 of {}", Printable(record.name));
+        let offset = name.as_ptr().addr() - source.as_ptr().addr() - size_of::<ItemHeader>();
+        let found = format_args!("{stored:#018x}");
+        let expected = format_args!("{md5:#018x}, the MD5 of {}", Printable(name));
         source.blame(Err(Error::malformed("name hash", found, expected).at(offset)))
     }
 }

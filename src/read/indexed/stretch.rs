@@ -82,7 +82,7 @@ impl<'a> Stretch<'a> {
         Ok(records)
     }
 
-    pub fn room_for_records(&self) -> Vec<Record<'a>> {
+    pub fn room_for_records<T>(&self) -> Vec<T> {
         let bytes = self.cuts[self.index + 1] - self.cuts[self.index];
         Vec::with_capacity(bytes.min(STRETCH_BYTES) / BYTES_OF_SMALL_RECORD)
     }
