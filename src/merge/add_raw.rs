@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use xxhash_rust::xxh3::xxh3_128_with_seed;
+use twox_hash::XxHash3_128;
 
 use super::cache::Cache;
 use super::census::Origin;
@@ -144,7 +144,7 @@ impl Merger {
 
     fn name_chunk(&self, stored: StoredChunk<'_>, budget: usize) -> Result<Arc<NameChunk>> {
         let seed = stored.inflated_length.map_or(u64::MAX, |length| length as u64);
-        let key = xxh3_128_with_seed(stored.body, seed);
+        let key = XxHash3_128::oneshot_with_seed(seed, stored.body);
         if let Some(known) = lock(&self.layouts.chunks).get(key) {
             return Ok(known);
         }

@@ -20,6 +20,7 @@ use crate::symbols::SymbolTable;
 /// Threads beyond this many share sums. Adding is a small part of the work on a file, so they
 /// seldom wait, and memory does not grow with their number.
 const MOST_SUMS: usize = 8;
+const WORDS_IN_BLOCK: usize = 32;
 const SLOTS_AT_ONCE: usize = 1024;
 const COUNTERS_AT_ONCE: usize = 1 << 14;
 
@@ -260,9 +261,9 @@ fn join_sites(ours: &mut [Option<Box<SiteLists>>], theirs: Vec<Option<Box<SiteLi
 vectorised! {
     fn add_words(sums: &mut [Word], words: &[Word], endian: Endian, weight: u64) {
         match (endian, weight) {
-            (Endian::Little, 1) => add_each(sums, words, |word| word.get()),
-            (Endian::Big, 1) => add_each(sums, words, |word| word.get().swap_bytes()),
-            _ => add_each(sums, words, |word| endian.fix(word.get(), 8).saturating_mul(weight)),
+            (Endian::Little, 1) => add_sparse(sums, words, |word| word.get()),
+            (Endian::Big, 1) => add_sparse(sums, words, |word| word.get().swap_bytes()),
+            _ => add_sparse(sums, words, |word| endian.fix(word.get(), 8).saturating_mul(weight)),
         }
     }
 }
@@ -271,6 +272,19 @@ vectorised! {
     fn add_covered(sums: &mut [Word], bytes: &[u8], weight: u64) {
         add_each(sums, bytes, |&byte| if byte == 0 { weight } else { 0 });
     }
+}
+
+/// A run leaves long rows of counters at zero, and their sums need not even be fetched.
+#[inline(always)]
+fn add_sparse(sums: &mut [Word], words: &[Word], count: impl Fn(&Word) -> u64) {
+    let (blocks, rest) = words.as_chunks::<WORDS_IN_BLOCK>();
+    let (sums, last_sums) = sums.as_chunks_mut::<WORDS_IN_BLOCK>();
+    for (sums, block) in zip(sums, blocks) {
+        if block.iter().fold(0, |bits, word| bits | word.get()) != 0 {
+            add_each(sums, block, &count);
+        }
+    }
+    add_each(last_sums, rest, count);
 }
 
 #[inline(always)]

@@ -116,7 +116,7 @@ fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
         small = &small[1..];
     }
     // Rayon gives each thread a range, so they work on different binaries where there are several.
-    let outcomes = small.par_iter().with_max_len(16).map(|(_, input)| add_alone(input));
+    let outcomes = small.par_iter().with_max_len(1).map(|(_, input)| add_alone(input));
     let outcomes: Vec<_> = outcomes.collect::<Result<_>>()?;
     // Only a file that has grown meanwhile can turn out to be large.
     let grown = zip(small, outcomes).filter(|(_, outcome)| *outcome == Outcome::NeedsTeam);

@@ -2,7 +2,7 @@
 //!
 //! Shards of one job hold the same functions in the same order.
 
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_128;
 use zerocopy::IntoBytes;
 
 use crate::model::{MAX_COUNT, Record};
@@ -11,7 +11,7 @@ const HASHED_AT_ONCE: usize = 8 << 10;
 
 /// A hash of names, function hashes and lengths.
 pub(super) struct Shape {
-    hasher: Xxh3Default,
+    hasher: XxHash3_128,
     /// The hasher is many times faster on long runs of bytes.
     pending: Vec<u8>,
     /// The bits that are set in any counter.
@@ -21,7 +21,7 @@ pub(super) struct Shape {
 impl Default for Shape {
     fn default() -> Self {
         Self {
-            hasher: Xxh3Default::new(),
+            hasher: XxHash3_128::new(),
             pending: Vec::with_capacity(2 * HASHED_AT_ONCE),
             count_bits: 0,
         }
@@ -48,7 +48,7 @@ impl Shape {
             }
         }
         if self.pending.len() >= HASHED_AT_ONCE {
-            self.hasher.update(&self.pending);
+            self.hasher.write(&self.pending);
             self.pending.clear();
         }
 
@@ -59,7 +59,7 @@ impl Shape {
     /// The fingerprint. `None` if a count may be above [`MAX_COUNT`]: that makes a record a pseudo
     /// one, or stays only as long as not even zeros are added to it.
     pub fn finish(mut self) -> Option<u128> {
-        self.hasher.update(&self.pending);
-        (self.count_bits <= MAX_COUNT).then(|| self.hasher.digest128())
+        self.hasher.write(&self.pending);
+        (self.count_bits <= MAX_COUNT).then(|| self.hasher.finish_128())
     }
 }

@@ -1,6 +1,6 @@
 //! Recognising a layout that was seen before.
 
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_128;
 use zerocopy::IntoBytes;
 
 use super::Module;
@@ -9,7 +9,7 @@ use crate::memory::prefetch;
 use crate::simd::vectorised;
 
 /// Records are masked in a buffer that stays in the first-level cache.
-const RECORDS_AT_ONCE: usize = 16;
+const RECORDS_AT_ONCE: usize = 32;
 const BYTES_AHEAD: usize = 4096;
 const LARGEST_RECORD: usize = 72;
 
@@ -18,21 +18,21 @@ impl Module<'_> {
     /// address randomisation changes. Sizes, file names and build ids prove nothing: two builds can
     /// share them.
     pub fn fingerprint(&self) -> u128 {
-        let mut hasher = Xxh3Default::new();
+        let mut hasher = XxHash3_128::new();
         let identity = [
             self.version.number.into(),
             self.target.pointer_size as u64,
             self.target.endian as u64,
             self.kind.bits(),
         ];
-        hasher.update(identity.as_bytes());
-        hasher.update(self.stable_header().as_bytes());
+        hasher.write(identity.as_bytes());
+        hasher.write(self.stable_header().as_bytes());
 
         self.hash_records(&mut hasher);
-        blocks(self.names.rest(), 1024).for_each(|names| hasher.update(names));
-        self.vtable_spans().for_each(|span| hasher.update([span.md5, span.size].as_bytes()));
-        hasher.update(self.vtable_names.rest());
-        hasher.digest128()
+        blocks(self.names.rest(), 1024).for_each(|names| hasher.write(names));
+        self.vtable_spans().for_each(|span| hasher.write([span.md5, span.size].as_bytes()));
+        hasher.write(self.vtable_names.rest());
+        hasher.finish_128()
     }
 
     fn stable_header(&self) -> impl IntoBytes + zerocopy::Immutable {
@@ -51,7 +51,7 @@ impl Module<'_> {
         header.0
     }
 
-    fn hash_records(&self, hasher: &mut Xxh3Default) {
+    fn hash_records(&self, hasher: &mut XxHash3_128) {
         let (shape, pointer_size) = (self.shape, self.target.pointer_size);
         let [mut mask, mut buffer] = [[0xff; RECORDS_AT_ONCE * LARGEST_RECORD]; 2];
         for record in mask.chunks_exact_mut(shape.size) {
@@ -63,7 +63,7 @@ impl Module<'_> {
             if !self.version.relative_pointers {
                 masked.chunks_exact_mut(shape.size).for_each(|record| self.make_relative(record));
             }
-            hasher.update(masked);
+            hasher.write(masked);
         }
     }
 
