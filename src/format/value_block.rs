@@ -103,12 +103,9 @@ pub(crate) fn size(values: Values<'_>, kinds: &[ValueKind]) -> usize {
     if values.is_none() {
         return HEADER;
     }
-    let sizes = values.groups(kinds).map(|(_, sites)| {
-        HEADER
-            + sites.len().next_multiple_of(8)
-            + sites.map(|site| size_of_val(fitting(site))).sum::<usize>()
-    });
-    HEADER + sizes.sum::<usize>()
+    let mut size = HEADER;
+    encode_groups(values, kinds, |bytes| size += bytes.len());
+    size
 }
 
 /// Gives `put` the little-endian block for the sites of `kinds`, piece by piece.
@@ -116,18 +113,30 @@ pub(crate) fn size(values: Values<'_>, kinds: &[ValueKind]) -> usize {
 /// The caller has checked that [`size`] fits in 32 bits.
 #[inline]
 pub(crate) fn encode(values: Values<'_>, kinds: &[ValueKind], mut put: impl FnMut(&[u8])) {
-    let header = |first: usize, second: usize| (first as u64 | (second as u64) << 32).to_le_bytes();
     if values.is_none() {
         return put(&EMPTY);
     }
-    let groups = values.groups(kinds);
-    put(&header(size(values, kinds), groups.clone().count()));
-    for (kind, sites) in groups {
+    put(&header(size(values, kinds), values.groups(kinds).count()));
+    encode_groups(values, kinds, put);
+}
+
+#[inline(always)]
+fn encode_groups(values: Values<'_>, kinds: &[ValueKind], mut put: impl FnMut(&[u8])) {
+    for (kind, sites) in values.groups(kinds) {
         put(&header(kind as usize, sites.len()));
-        sites.clone().for_each(|site| put(&[fitting(site).len() as u8]));
-        put(padding(sites.len() as u64));
-        sites.for_each(|site| put(fitting(site).as_bytes()));
+        let padding = padding(sites.len() as u64);
+        if let Some(PackedSites { lengths, pairs }) = sites.as_packed() {
+            [lengths, padding, pairs.as_bytes()].into_iter().for_each(&mut put);
+        } else {
+            sites.clone().for_each(|site| put(&[fitting(site).len() as u8]));
+            put(padding);
+            sites.filter(|site| !site.is_empty()).for_each(|site| put(fitting(site).as_bytes()));
+        }
     }
+}
+
+fn header(first: usize, second: usize) -> [u8; HEADER] {
+    (first as u64 | (second as u64) << 32).to_le_bytes()
 }
 
 fn fitting(site: &[ValueCount]) -> &[ValueCount] {

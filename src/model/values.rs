@@ -164,7 +164,9 @@ impl<'a> Values<'a> {
     #[inline]
     pub fn sites(self, kind: ValueKind) -> Sites<'a> {
         match self {
-            Self::Empty(EmptySites::NONE) => Sites(Storage::Packed(PackedSites::default())),
+            Self::Empty(sites) => {
+                Sites(Storage::Packed(PackedSites::empty(sites.counts()[kind as usize])))
+            }
             _ => self.all_sites()[kind as usize].clone(),
         }
     }
@@ -201,6 +203,15 @@ pub struct Sites<'a>(Storage<'a>);
 enum Storage<'a> {
     Packed(PackedSites<'a>),
     Lists(slice::Iter<'a, Vec<ValueCount>>),
+}
+
+impl<'a> Sites<'a> {
+    /// The sites as a file holds them, if that is how they are kept.
+    #[inline]
+    pub(crate) fn as_packed(&self) -> Option<PackedSites<'a>> {
+        let Storage::Packed(sites) = self.0 else { return None };
+        Some(sites)
+    }
 }
 
 impl<'a> Iterator for Sites<'a> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::crew::Crew;
 use crate::memory::prefetch_at;
-use crate::model::{RecordList, RecordRef};
+use crate::model::RecordList;
 
 const KEY_BYTES: usize = size_of::<u128>();
 /// Runs this short, and names that are still alike after this many keys, are compared whole.
@@ -17,21 +17,23 @@ const LEAST_SHARED: usize = 4096;
 const KEYED_AT_ONCE: usize = 2048;
 const NAMES_AHEAD: usize = 12;
 
+/// A record's place in the order.
 #[derive(Clone, Copy)]
-struct Named<'a> {
+pub(super) struct Named<'a> {
     /// In halves, because a `u128` would pad the entry.
     key: [u64; 2],
-    name: &'a [u8],
-    index: usize,
+    pub name: &'a [u8],
+    /// Within [`RecordList::refs`].
+    pub index: usize,
 }
 
 /// The records of one name keep their order.
-pub(super) fn by_name(records: &RecordList) -> Vec<RecordRef> {
+pub(super) fn by_name(records: &RecordList) -> Vec<Named<'_>> {
     let named = |(index, at)| Named { key: [0; 2], name: records.name(at), index };
     let mut order: Vec<_> =
         records.refs.par_iter().enumerate().with_min_len(LEAST_SHARED).map(named).collect();
     sort_from(&mut order, 0);
-    order.par_iter().with_min_len(LEAST_SHARED).map(|entry| records.refs[entry.index]).collect()
+    order
 }
 
 /// The names are alike up to `start`, but for zeros past their ends.
@@ -88,7 +90,7 @@ mod tests {
         let records = RecordList::of_all(vec![store]);
         let mut expected = Vec::from_iter(records.iter());
         expected.sort_by_key(|record| record.name);
-        let sorted = by_name(&records).into_iter().map(|at| records.get(&at).hash);
+        let sorted = by_name(&records).into_iter().map(|entry| entry.index as u64);
         assert!(sorted.eq(expected.iter().map(|record| record.hash)));
     }
 }

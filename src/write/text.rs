@@ -24,7 +24,7 @@ pub(crate) fn write(
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let order = by_name(records);
-    if let Some(first) = order.first().map(|at| records.get(at))
+    if let Some(first) = order.first()
         && first.name.starts_with(b":")
     {
         return Err(would_be_misread(first.name));
@@ -38,7 +38,8 @@ pub(crate) fn write(
     };
     out.write_all(&header(metadata, &name_of)?)?;
     write_in_order(out, order.chunks(RECORDS_IN_PIECE), |piece, buffer| {
-        let records = records.fetch(piece.iter());
+        let refs = Vec::from_iter(piece.iter().map(|entry| records.refs[entry.index]));
+        let records = records.fetch(refs.iter());
         let mut fetch_a_name = prefetcher(records.iter().map(Record::name));
         for record in &records {
             fetch_a_name();
