@@ -1,11 +1,14 @@
 //! Getting along with the memory system: overlapping cache misses, and sharing page faults.
 
 use std::alloc::{Layout, handle_alloc_error};
+use std::hint::black_box;
 
 use zerocopy::FromZeros;
 
 const CACHE_LINE: usize = 64;
 const ITEMS_AHEAD: usize = 6;
+/// Linux maps 64 KiB of a file for each fault.
+const BYTES_FOR_EACH_TOUCH: usize = 32 << 10;
 
 /// Asks for `items` to be brought into the cache, and goes on without waiting.
 #[inline(always)]
@@ -58,6 +61,11 @@ fn prefetch_line(address: *const i8) {
 pub(crate) fn prefetcher<'a>(mut items: impl Iterator<Item = &'a [u8]>) -> impl FnMut() {
     items.by_ref().take(ITEMS_AHEAD).for_each(prefetch);
     move || _ = items.next().map(prefetch)
+}
+
+/// Has the system map part of a file now. Prefetching from a page before that is slow, and in vain.
+pub(crate) fn fault_in(bytes: &[u8]) {
+    bytes.iter().step_by(BYTES_FOR_EACH_TOUCH).for_each(|&byte| _ = black_box(byte));
 }
 
 /// Zeros. New pages are not touched yet, so that the threads which fill them share the faults.

@@ -9,7 +9,7 @@ const LEAST_SHARED_BYTES: u64 = 1 << 20;
 
 /// Starts `count` threads, or for 0, as many as suit inputs of `bytes` in all, if that is known.
 ///
-/// This thread is one of them, so that it has a core to itself while it writes.
+/// This thread is one of them, which spares starting one more, and waking it.
 pub fn start(count: usize, bytes: Option<u64>) -> Result<()> {
     let is_small = bytes.is_some_and(|bytes| bytes < LEAST_SHARED_BYTES);
     rayon::ThreadPoolBuilder::new()

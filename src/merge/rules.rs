@@ -50,10 +50,6 @@ pub(super) fn keep_largest(kept: &mut [Word], counts: &[Word]) {
     kept.iter_mut().zip(counts).for_each(|(kept, count)| *kept = (*kept).max(*count));
 }
 
-pub(super) fn has_extras(record: &Record<'_>) -> bool {
-    !record.values.is_none() || !record.bitmap.is_empty() || !record.uniformity.is_empty()
-}
-
 /// Adds a record's bitmap, uniformity bits and value sites.
 pub(super) fn add_extras(
     extras: &mut Extras,

@@ -38,10 +38,15 @@ pub(crate) fn render_in_order<T: Send, R: Send>(
     mut emit: impl FnMut(R, &[u8]) -> Result<()> + Send,
 ) -> Result<()> {
     let first = Vec::from_iter(pieces.by_ref().take(LEAST_SHARED_PIECES));
-    let buffers = match first.len() {
-        LEAST_SHARED_PIECES => BUFFERS_PER_THREAD * rayon::current_num_threads(),
-        _ => 1,
-    };
+    if first.len() < LEAST_SHARED_PIECES {
+        let mut buffer = Vec::new();
+        return first.into_iter().try_for_each(|piece| {
+            buffer.clear();
+            emit(render(piece, &mut buffer)?, &buffer)
+        });
+    }
+
+    let buffers = BUFFERS_PER_THREAD * rayon::current_num_threads();
     let mut outcome = Ok(());
     let mut emit_or_stop = |rendered: Result<R>, bytes: &[u8]| {
         outcome = rendered.and_then(|result| emit(result, bytes));

@@ -138,7 +138,7 @@ impl Shard {
         let key = Key::of(record);
         if let Some(row) = self.find(&key, first).filter(|_| !key.is_pseudo) {
             rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
-            if rules::has_extras(record) {
+            if record.only_empty_sites() != Some(EmptySites::NONE) {
                 self.store
                     .edit_extras(row as usize, |extras| rules::subtract_extras(extras, record));
             }

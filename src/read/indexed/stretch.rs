@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::scan::Scan;
 use super::{Function, IndexedProfile, Item};
 use crate::error::Result;
+use crate::memory::fault_in;
 use crate::model::{Record, Word};
 
 /// About how many bytes one thread takes at a time.
@@ -95,7 +96,9 @@ impl<'a> Stretch<'a> {
 
     #[inline]
     fn scan(&self) -> Scan<'a> {
-        self.profile.scan(self.bytes())
+        let bytes = self.bytes();
+        fault_in(&self.profile.source[bytes.clone()]);
+        self.profile.scan(bytes)
     }
 
     /// What follows a damaged cut belongs to the stretch before it.

@@ -5,12 +5,10 @@ use zerocopy::IntoBytes;
 
 use super::Module;
 use crate::format::raw::Field;
-use crate::memory::prefetch;
 use crate::simd::vectorised;
 
 /// Records are masked in a buffer that stays in the first-level cache.
 const RECORDS_AT_ONCE: usize = 32;
-const BYTES_AHEAD: usize = 4096;
 const LARGEST_RECORD: usize = 72;
 
 impl Module<'_> {
@@ -29,7 +27,7 @@ impl Module<'_> {
         hasher.write(self.stable_header().as_bytes());
 
         self.hash_records(&mut hasher);
-        blocks(self.names.rest(), 1024).for_each(|names| hasher.write(names));
+        hasher.write(self.names.rest());
         self.vtable_spans().for_each(|span| hasher.write([span.md5, span.size].as_bytes()));
         hasher.write(self.vtable_names.rest());
         hasher.finish_128()
@@ -57,7 +55,7 @@ impl Module<'_> {
         for record in mask.chunks_exact_mut(shape.size) {
             record[shape.function_pointer..][..2 * pointer_size].fill(0);
         }
-        for records in blocks(self.records.rest(), RECORDS_AT_ONCE * shape.size) {
+        for records in self.records.rest().chunks(RECORDS_AT_ONCE * shape.size) {
             let masked = &mut buffer[..records.len()];
             copy_masked(masked, records, &mask);
             if !self.version.relative_pointers {
@@ -77,12 +75,6 @@ impl Module<'_> {
             _ => record[at..][..8].copy_from_slice(&offset.to_le_bytes()),
         }
     }
-}
-
-/// Cuts `bytes` into blocks, and has later ones fetched while each is hashed.
-fn blocks(bytes: &[u8], size: usize) -> impl Iterator<Item = &[u8]> {
-    let mut later = bytes.get(BYTES_AHEAD..).unwrap_or_default().chunks(size);
-    bytes.chunks(size).inspect(move |_| prefetch(later.next().unwrap_or_default()))
 }
 
 vectorised! {
