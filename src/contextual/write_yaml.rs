@@ -17,6 +17,8 @@ impl ContextualProfile {
     ///
     /// A profile that was read as version 1 is printed as LLVM 20 does. Fails, before writing
     /// anything, if [`check_paths_are_printable`](Self::check_paths_are_printable) does.
+    ///
+    /// Rayon's threads call `out` in turn, so hold no lock that it needs, such as stdout's.
     pub fn write_yaml(&self, mut out: impl Write + Send) -> Result<()> {
         self.check_paths_are_printable()?;
         let is_bare = self.version == 1;

@@ -89,6 +89,8 @@ impl Merged {
     ///
     /// Fails if a name would be read back as something else. The text form of a contextual profile
     /// is YAML.
+    ///
+    /// Rayon's threads call `out` in turn, so hold no lock that it needs, such as stdout's.
     pub fn write_text(&self, mut out: impl Write + Send) -> Result<()> {
         match self.contextual() {
             Some(profile) => profile.write_yaml(out),
@@ -157,6 +159,8 @@ impl IndexedOutput<'_> {
     ///
     /// The parts are encoded in parallel, in memory that does not grow with the profile, apart
     /// from 24 to 40 bytes for each record.
+    ///
+    /// Rayon's threads call `out` in turn, so hold no lock that it needs, such as stdout's.
     pub fn write_to(&self, mut out: impl Write + Send) -> Result<()> {
         let Merged { records, name_count, metadata, .. } = self.merged;
         let written = write::indexed::write(records, *name_count, metadata, self.version, &mut out);

@@ -101,7 +101,10 @@ fn add_files(mut files: Vec<(u64, &Input<'_>)>, add: &Add<'_>) -> Result<()> {
     let small_count = files.partition_point(|&(size, _)| size < TEAM_WORK_BYTES as u64);
     let (mut small, large) = files.split_at(small_count);
 
-    let buffers = Vec::from_iter((0..rayon::current_num_threads()).map(|_| Mutex::new(Vec::new())));
+    // The files come in ascending size, and a buffer that grew with them would be copied.
+    let room = small.last().map_or(0, |&(size, _)| size as usize);
+    let buffers = (0..rayon::current_num_threads()).map(|_| Mutex::new(Vec::with_capacity(room)));
+    let buffers = Vec::from_iter(buffers);
     let add_alone = |input: &Input<'_>| {
         let buffer = &buffers[rayon::current_thread_index().unwrap_or(0)];
         add(input, Turn::Among(Crew::Alone), &mut lock(buffer))

@@ -1,12 +1,14 @@
 //! A sample of each format, cut at every length and with every byte flipped.
 
-use profdb::{ErrorKind, FailureMode, Input, Position};
+use profdb::{ErrorKind, FailureMode, IndexedProfile, Input, Position};
 use rayon::prelude::*;
 
 use crate::support::model::Plain;
 use crate::support::raw::Raw;
 use crate::support::shell::{Shell, assert_has};
-use crate::support::{bytes_of, exercise, merge, merge_with, options, read_data};
+use crate::support::{
+    Random, bytes_of, exercise, merge, merge_with, options, read_data, synthetic,
+};
 
 fn samples() -> Vec<Vec<u8>> {
     let files = [
@@ -199,6 +201,28 @@ fn verify_checks_the_stored_summary_and_the_buckets() {
     }
     let report = profdb::verify([Input::bytes("cut", &sound[..100])]).unwrap();
     assert!(matches!(report.skipped[0].error.position(), Some(Position::Offset(_))));
+}
+
+#[test]
+fn threads_find_every_record_once_where_the_directory_misleads_them() {
+    let records = synthetic::program(20_000, &mut Random(1));
+    let sound = bytes_of(&merge(&[Raw::new(&records).bytes()]));
+    let word = |at: usize| u64::from_le_bytes(*sound[at..].first_chunk().unwrap());
+    let buckets = word(word(32) as usize) as usize;
+    let entries = (word(32) as usize + 16..).step_by(8).take(buckets);
+    let entries = Vec::from_iter(entries.filter(|&at| word(at) != 0));
+    let third = entries.len() / 3;
+    for misleading in [&entries[..third], &entries[third..2 * third], &entries[third..], &entries] {
+        let mut damaged = sound.clone();
+        for &at in misleading {
+            damaged[at..][..8].copy_from_slice(&(word(at) + 3).to_le_bytes());
+        }
+        let profile = IndexedProfile::from_bytes(&damaged).unwrap();
+        let found: Vec<_> = profile.par_records().map(|record| record.unwrap().md5()).collect();
+        assert_eq!(found.len(), records.len());
+        assert!(profile.records().map(|record| record.unwrap().md5()).eq(found));
+        assert_eq!(profdb::verify([Input::bytes("damaged", &damaged)]).unwrap().skipped.len(), 1);
+    }
 }
 
 #[test]

@@ -276,3 +276,15 @@ fn uniformity_bits_hold_only_if_every_run_has_them() {
     assert_eq!(bits(&[run(90), run(100)]), [0b11]);
     assert_eq!(bits(&[run(90), run(89)]), [0b10]);
 }
+
+#[test]
+fn a_lone_count_among_zeros_is_added_wherever_it_lies() {
+    const COUNTERS: usize = 100;
+    let run = |place: usize| {
+        let mut counters = [0; COUNTERS];
+        counters[place] = 1;
+        Raw::new(&[Plain::new("f", 1, &counters)]).bytes()
+    };
+    let runs = Vec::from_iter((0..COUNTERS).map(run));
+    assert_eq!(records_of(&merge(&runs)), [Plain::new("f", 1, &[1; COUNTERS])]);
+}

@@ -2,9 +2,12 @@
 
 use std::slice;
 
-use profdb::{FailureMode, Input, MergeOptions, Merger, ValueKind, Warning, name_hash};
+use profdb::{
+    ConflictKind, FailureMode, Input, MergeOptions, Merger, ValueKind, Warning, name_hash,
+};
 
 use crate::support::model::{self, MAX_COUNT, Plain};
+use crate::support::raw::Raw;
 use crate::support::{
     Random, bytes_of, merge, merge_with, options, records_in, records_of, synthetic,
 };
@@ -73,10 +76,29 @@ fn any_number_of_empty_sites_is_kept_and_can_gain_values() {
         let mut seen = empty.clone();
         seen.sites[ValueKind::MemOpSize as usize][sites - 1].push((8, 3));
 
-        let [idle, busy] = [&empty, &seen].map(|record| indexed(slice::from_ref(record), false));
-        assert_eq!(records_of(&merge(&[&idle, &idle])), [empty]);
-        let merged = merge_in_turn(MergeOptions::default(), &[idle.clone(), busy, idle]);
-        assert_eq!(records_of(&merged), [seen]);
+        let as_indexed = |record| indexed(slice::from_ref(record), false);
+        let as_raw = |record| Raw::ir(slice::from_ref(record)).bytes();
+        for [idle, busy] in [[&empty, &seen].map(as_indexed), [&empty, &seen].map(as_raw)] {
+            assert_eq!(records_of(&merge(&[&idle])), slice::from_ref(&empty));
+            assert_eq!(records_of(&merge(&[&idle, &idle])), slice::from_ref(&empty));
+            let merged = merge_in_turn(MergeOptions::default(), &[idle.clone(), busy, idle]);
+            assert_eq!(records_of(&merged), slice::from_ref(&seen));
+        }
+    }
+}
+
+#[test]
+fn of_two_numbers_of_empty_sites_the_larger_is_kept_and_reported() {
+    let with_sites = |sites| {
+        let mut record = Plain::new("f", 1, &[0]);
+        record.sites[ValueKind::MemOpSize as usize] = vec![Vec::new(); sites];
+        [record]
+    };
+    for order in [[2, 3], [3, 2]] {
+        let shards = order.map(|sites| indexed(&with_sites(sites), false));
+        let merged = merge_in_turn(MergeOptions::default(), &shards);
+        assert_eq!(records_of(&merged), with_sites(3));
+        assert_eq!(merged.report().conflicts[0].kind, ConflictKind::SiteCount);
     }
 }
 

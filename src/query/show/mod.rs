@@ -97,6 +97,8 @@ impl<'a> Listing<'a> {
     }
 
     /// Prints what `llvm-profdata show` does. Records are rendered in parallel, in large writes.
+    ///
+    /// Rayon's threads call `out` in turn, so hold no lock that it needs, such as stdout's.
     pub fn write(
         profile: &'a Profile<'a>,
         options: &'a ShowOptions,
