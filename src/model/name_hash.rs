@@ -2,6 +2,7 @@
 
 use md5::{Digest, Md5};
 
+use crate::grouped::Grouped;
 use crate::simd::vectorised;
 
 /// The first eight bytes of the MD5 digest of `name`, as a little-endian number.
@@ -20,12 +21,17 @@ pub fn name_hash(name: impl AsRef<[u8]>) -> u64 {
 /// [`name_hash`] of each name, in order.
 ///
 /// One MD5 is a chain of dependent steps that no processor can overlap, so this runs a name in each
-/// vector lane. A lane that finishes takes the next name.
-pub(crate) fn name_hashes<'a>(mut names: impl Iterator<Item = &'a [u8]>) -> Vec<u64> {
+/// vector lane. A lane that finishes takes the next name. The longest go first, so that the lanes
+/// stay full to the end, and finish in a pattern that the processor can guess.
+pub(crate) fn name_hashes<'a>(names: impl Iterator<Item = &'a [u8]>) -> Vec<u64> {
     if names.size_hint().1.is_some_and(|most| most < 8) {
         return names.map(name_hash).collect();
     }
-    let mut hashes = Vec::with_capacity(names.size_hint().0);
+    let names = Vec::from_iter(names);
+    let shortness = |name: &&[u8]| LONG_BLOCKS.saturating_sub(blocks_of(name));
+    let order = Grouped::new(names.iter().map(shortness).zip(0..), LONG_BLOCKS);
+    let mut waiting = order.items.into_iter();
+    let mut hashes = vec![0; names.len()];
     let mut jobs: [Option<Job>; LANES] = [None; LANES];
     let mut state = [[0; LANES]; 4];
     let mut words = [[0; LANES]; 16];
@@ -35,10 +41,9 @@ pub(crate) fn name_hashes<'a>(mut names: impl Iterator<Item = &'a [u8]>) -> Vec<
                 hashes[done.index] = u64::from(state[0][lane]) | u64::from(state[1][lane]) << 32;
             }
             if slot.is_none()
-                && let Some(name) = names.next()
+                && let Some(index) = waiting.next()
             {
-                *slot = Some(Job { name, index: hashes.len(), consumed: 0 });
-                hashes.push(0);
+                *slot = Some(Job { name: names[index], index, consumed: 0 });
                 (0..4).for_each(|word| state[word][lane] = INITIAL_STATE[word]);
             }
             if let Some(job) = slot {
@@ -53,10 +58,16 @@ pub(crate) fn name_hashes<'a>(mut names: impl Iterator<Item = &'a [u8]>) -> Vec<
 }
 
 /// Several vectors' worth, so that one's steps fill the waits of another's.
-const LANES: usize = 64;
+const LANES: usize = 32;
 const BLOCK: usize = 64;
 /// A message is followed by the byte 0x80, zeros, and its length in bits as eight bytes.
 const LEAST_PADDING: usize = 9;
+/// Names of this many blocks and more are taken as they come.
+const LONG_BLOCKS: usize = 32;
+
+fn blocks_of(name: &[u8]) -> usize {
+    (name.len() + LEAST_PADDING).div_ceil(BLOCK)
+}
 
 /// One word of the state or of the block, for every lane.
 type Lanes = [u32; LANES];
@@ -166,7 +177,7 @@ mod tests {
 
     #[test]
     fn lanes_agree_with_plain_md5_at_every_length() {
-        let text: Vec<u8> = (0..400_u32).map(|i| (i * 37 % 251) as u8).collect();
+        let text: Vec<u8> = (0..2500_u32).map(|i| (i * 37 % 251) as u8).collect();
         let names = || (0..text.len()).map(|i| &text[..i * 7 % text.len()]);
         assert_eq!(name_hashes(names()), names().map(name_hash).collect::<Vec<_>>());
     }
