@@ -12,7 +12,7 @@ use super::{Opened, rules};
 use crate::crew::{Crew, lock};
 use crate::error::Result;
 use crate::format::Endian;
-use crate::model::{Bitmap, EmptySites, Record, SiteLists, ValueKind, Values, Word};
+use crate::model::{Bitmap, Counters, EmptySites, Record, SiteLists, ValueKind, Values, Word};
 use crate::read::raw::{Layout, Module, ModuleValues, Slot};
 use crate::simd::vectorised;
 use crate::symbols::SymbolTable;
@@ -280,7 +280,7 @@ fn add_sparse(sums: &mut [Word], words: &[Word], count: impl Fn(&Word) -> u64) {
     let (blocks, rest) = words.as_chunks::<WORDS_IN_BLOCK>();
     let (sums, last_sums) = sums.as_chunks_mut::<WORDS_IN_BLOCK>();
     for (sums, block) in zip(sums, blocks) {
-        if block.iter().fold(0, |bits, word| bits | word.get()) != 0 {
+        if Counters(block).bits_set() != 0 {
             add_each(sums, block, &count);
         }
     }
@@ -302,6 +302,6 @@ vectorised! {
 
 vectorised! {
     fn bits_set_in_any(words: &[Word]) -> u64 {
-        words.iter().fold(0, |bits, word| bits | word.get())
+        Counters(words).bits_set()
     }
 }

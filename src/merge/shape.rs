@@ -32,7 +32,7 @@ impl Shape {
     /// Returns whether the record is busy, which is to say more than its shape does.
     #[inline(always)]
     pub fn add(&mut self, record: &Record<'_>) -> bool {
-        let count_bits = record.counters().iter().fold(0, |bits, count| bits | count);
+        let count_bits = record.counters().bits_set();
         let mut is_busy =
             count_bits != 0 || !record.bitmap.is_empty() || !record.uniformity.is_empty();
 

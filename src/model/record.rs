@@ -135,6 +135,12 @@ impl<'a> Counters<'a> {
         self.iter().any(|count| count != 0)
     }
 
+    /// The bits that are set in any counter. Reads them all, in a loop that vectorises.
+    #[inline(always)]
+    pub(crate) fn bits_set(self) -> u64 {
+        self.0.iter().fold(0, |bits, word| bits | word.get())
+    }
+
     /// A copy, in a new allocation.
     pub fn to_vec(self) -> Vec<u64> {
         self.iter().collect()
