@@ -1,5 +1,6 @@
 //! What a profile holds, whatever its format.
 
+mod extent;
 mod format;
 mod kind;
 mod metadata;

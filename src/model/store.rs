@@ -1,11 +1,12 @@
 //! Records held in memory, in a few large allocations.
 
-use std::mem::offset_of;
+use std::iter::repeat_n;
 use std::slice;
 
 use bytes::Bytes;
 use zerocopy::FromZeros;
 
+use super::extent::{Extent, Extents};
 use super::{Bitmap, EmptySites, Record, SiteLists, Values, Word};
 use crate::memory::{prefetch, prefetch_at, prefetch_start};
 
@@ -35,19 +36,17 @@ const RECORDS_IN_PIECE: usize = 2048;
 /// So few stay in the cache, and asking for them only costs time.
 const CACHED_RECORDS: usize = 4096;
 
-/// Marks a name's offset as one into the lender. No real offset has this bit.
-const LENT: usize = 1 << (usize::BITS - 1);
+/// An idle record with more counters than this has zeros of its own.
+const SHARED_ZEROS: usize = 512;
 
-/// A row's counters start where those of the row before it end.
 #[derive(Debug, Clone)]
-#[repr(C)]
 struct Row {
     md5: u64,
     hash: u64,
-    name_start: usize,
-    name_length: usize,
+    /// Its start is twice the offset, plus 1 if that is into the lender.
+    name: Extent,
+    counters: Extent,
     extras: RowExtras,
-    counters_end: usize,
 }
 
 /// An arena of records, addressed by row number.
@@ -58,8 +57,12 @@ pub(crate) struct RecordStore {
     /// Bytes that hold many of the names already, so that those need no copy.
     lender: Bytes,
     counters: Vec<Word>,
+    /// Where the counters of idle rows are. Most functions never run, so they share their zeros.
+    zeros: Option<usize>,
     extras: Vec<Extras>,
-    name_bytes: usize,
+    extents: Extents,
+    /// Of names and counters, as if none were lent or shared.
+    content_bytes: usize,
 }
 
 impl RecordStore {
@@ -94,24 +97,23 @@ impl RecordStore {
         hash: u64,
         counters: impl IntoIterator<Item = u64>,
     ) -> usize {
-        let name_start = match name.first().and_then(|first| self.lender.element_offset(first)) {
-            Some(offset) => offset | LENT,
+        let start = self.counters.len();
+        self.counters.extend(counters.into_iter().map(Word::new));
+        self.push_row(name, md5, hash, start, self.counters.len() - start)
+    }
+
+    /// The same with `count` zeros, which take no room until they are changed.
+    #[inline]
+    pub fn push_idle(&mut self, name: &[u8], md5: u64, hash: u64, count: usize) -> usize {
+        let start = match self.zeros {
+            _ if count > SHARED_ZEROS => self.new_zeros(count),
+            Some(start) => start,
             None => {
-                self.names.extend_from_slice(name);
-                self.names.len() - name.len()
+                let start = self.new_zeros(SHARED_ZEROS);
+                *self.zeros.insert(start)
             }
         };
-        self.name_bytes += name.len();
-        self.counters.extend(counters.into_iter().map(Word::new));
-        self.rows.push(Row {
-            md5,
-            hash,
-            name_start,
-            name_length: name.len(),
-            counters_end: self.counters.len(),
-            extras: RowExtras::EmptySites(EmptySites::NONE),
-        });
-        self.rows.len() - 1
+        self.push_row(name, md5, hash, start, count)
     }
 
     /// For a row that has no more than empty sites so far.
@@ -154,9 +156,9 @@ impl RecordStore {
 
     #[inline(always)]
     pub fn name(&self, row: usize) -> &[u8] {
-        let Row { name_start, name_length, .. } = self.rows[row];
-        let names: &[u8] = if name_start & LENT != 0 { &self.lender } else { &self.names };
-        &names[name_start & !LENT..][..name_length]
+        let (start, length) = self.extents.unpack(self.rows[row].name);
+        let names: &[u8] = if start % 2 == 1 { &self.lender } else { &self.names };
+        &names[start / 2..][..length]
     }
 
     /// The MD5 of the name, and the function hash.
@@ -167,15 +169,19 @@ impl RecordStore {
 
     #[inline(always)]
     pub fn counters(&self, row: usize) -> &[Word] {
-        &self.counters[self.counters_start(row)..self.rows[row].counters_end]
+        let (start, count) = self.extents.unpack(self.rows[row].counters);
+        &self.counters[start..][..count]
     }
 
-    /// Also as much of the row before it as says where its counters start.
+    /// Whether the row still has the zeros that idle rows share.
+    #[inline(always)]
+    pub fn is_idle(&self, row: usize) -> bool {
+        self.zeros == Some(self.extents.unpack(self.rows[row].counters).0)
+    }
+
     #[inline(always)]
     pub fn prefetch_row(&self, row: usize) {
-        let before = (row * size_of::<Row>()).wrapping_sub(size_of::<Row>());
-        let skipped = offset_of!(Row, counters_end);
-        prefetch_at(&self.rows, before.wrapping_add(skipped), 2 * size_of::<Row>() - skipped - 1);
+        prefetch_at(&self.rows, row * size_of::<Row>(), size_of::<Row>() - 1);
     }
 
     /// The row itself should be in the cache by now.
@@ -188,8 +194,12 @@ impl RecordStore {
 
     #[inline]
     pub fn counters_mut(&mut self, row: usize) -> &mut [Word] {
-        let start = self.counters_start(row);
-        &mut self.counters[start..self.rows[row].counters_end]
+        let (mut start, count) = self.extents.unpack(self.rows[row].counters);
+        if self.zeros == Some(start) {
+            start = self.new_zeros(count);
+            self.rows[row].counters = self.extents.pack(start, count);
+        }
+        &mut self.counters[start..][..count]
     }
 
     /// Gives a row these empty sites, if it has just those already, or no extras at all.
@@ -222,12 +232,34 @@ impl RecordStore {
 
     /// The memory that the rows, names and counters fill.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.rows[..]) + self.name_bytes + size_of_val(&self.counters[..])
+        size_of_val(&self.rows[..]) + self.content_bytes
     }
 
     #[inline]
-    fn counters_start(&self, row: usize) -> usize {
-        row.checked_sub(1).map_or(0, |before| self.rows[before].counters_end)
+    fn push_row(&mut self, name: &[u8], md5: u64, hash: u64, start: usize, count: usize) -> usize {
+        let name_start = match name.first().and_then(|first| self.lender.element_offset(first)) {
+            Some(offset) => 2 * offset + 1,
+            None => {
+                self.names.extend_from_slice(name);
+                2 * (self.names.len() - name.len())
+            }
+        };
+        self.content_bytes += name.len() + count * size_of::<Word>();
+        self.rows.push(Row {
+            md5,
+            hash,
+            name: self.extents.pack(name_start, name.len()),
+            counters: self.extents.pack(start, count),
+            extras: RowExtras::EmptySites(EmptySites::NONE),
+        });
+        self.rows.len() - 1
+    }
+
+    /// Returns where they start.
+    #[inline]
+    fn new_zeros(&mut self, count: usize) -> usize {
+        self.counters.extend(repeat_n(Word::ZERO, count));
+        self.counters.len() - count
     }
 }
 

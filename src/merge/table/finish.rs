@@ -112,7 +112,7 @@ impl Shard {
                 findings.filtered_names += 1;
             } else if is_wanted {
                 findings.kept_names += 1;
-                kept.extend_from_slice(function);
+                function.iter().for_each(|&at| kept.push(at));
             }
         };
 

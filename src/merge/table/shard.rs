@@ -1,7 +1,6 @@
 //! The records whose MD5s fall in one slice of the range.
 
 use std::hash::BuildHasher;
-use std::iter::repeat_n;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -108,7 +107,9 @@ impl Shard {
     pub fn add_record(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
         let state = &mut self.states[row as usize];
         let weight = if state.is_pseudo { 1 } else { weight };
-        if state.is_pseudo || (weight == 1 && !state.has_counts) {
+        if self.store.is_idle(row as usize) && !record.counters().any_counted() {
+            // It goes on sharing its zeros.
+        } else if state.is_pseudo || (weight == 1 && !state.has_counts) {
             state.is_past_ceiling = !state.is_pseudo && record.counters().max() > MAX_COUNT;
             rules::keep_largest(self.store.counters_mut(row as usize), record.counters);
         } else if rules::add_counts(self.store.counters_mut(row as usize), record.counters, weight)
@@ -137,7 +138,9 @@ impl Shard {
     pub fn subtract(&mut self, record: &Record<'_>, first: Option<u32>) {
         let key = Key::of(record);
         if let Some(row) = self.find(&key, first).filter(|_| !key.is_pseudo) {
-            rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
+            if !self.store.is_idle(row as usize) {
+                rules::subtract_counts(self.store.counters_mut(row as usize), record.counters);
+            }
             if record.only_empty_sites() != Some(EmptySites::NONE) {
                 self.store
                     .edit_extras(row as usize, |extras| rules::subtract_extras(extras, record));
@@ -206,8 +209,7 @@ impl Shard {
     #[inline]
     fn insert(&mut self, key: &Key<'_>, hash: u32) -> u32 {
         self.states.push(State { is_pseudo: key.is_pseudo, ..State::default() });
-        let zeros = repeat_n(0, key.counter_count);
-        let row = self.store.push(key.name, key.md5, key.hash, zeros) as u32;
+        let row = self.store.push_idle(key.name, key.md5, key.hash, key.counter_count) as u32;
         self.index.insert_unique(widen(hash), Entry { hash, row }, |entry| widen(entry.hash));
         row
     }
