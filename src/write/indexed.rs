@@ -60,7 +60,10 @@ pub(crate) fn write(
     };
     let offsets = &section_offsets[..section_count];
     out.write_all(&[header.as_bytes(), offsets.as_bytes(), summaries.as_bytes()].concat())?;
-    write_in_order(out, 0..directory.len().div_ceil(BUCKETS_IN_PIECE), |piece, buffer| {
+    let pieces = directory.len().div_ceil(BUCKETS_IN_PIECE);
+    let room = (buckets_end / pieces as u64) as usize / 4 * 5;
+    write_in_order(out, 0..pieces, |piece, buffer| {
+        buffer.reserve(room);
         encoder.put_piece(piece, buffer);
         Ok(())
     })?;
