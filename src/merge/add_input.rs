@@ -10,6 +10,7 @@ use super::{Input, Merger, Progress, Skipped};
 use crate::crew::{Crew, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Format;
+use crate::read::raw::Module;
 use crate::read::{Source, lprf, text};
 
 /// The sizes from which files are mapped. A thread that takes file after file reads up to twice as
@@ -35,6 +36,11 @@ impl Opened<'_> {
     /// Whether `work` bytes of new records are too many for one thread, in time and in memory.
     pub fn should_wait_for_team(&self, work: usize) -> bool {
         self.crew == Crew::Alone && work >= schedule::TEAM_WORK_BYTES
+    }
+
+    /// Whether the merge has no room for another module like this one of the input's.
+    pub fn is_one_off(&self, module: &Module<'_>) -> bool {
+        self.is_sole && module.size() > self.bytes.len() as u64 / 2
     }
 }
 

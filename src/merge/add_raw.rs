@@ -85,6 +85,10 @@ impl Merger {
 
     fn resolve(&self, module: &Module<'_>, input: &Opened<'_>) -> Result<Resolved> {
         let probes = module.probes(self.executables.as_deref())?;
+        let new_sum = || self.new_sum(module, probes.as_deref(), input);
+        if input.is_one_off(module) {
+            return Ok(new_sum()?.map_or(Resolved::Irregular, Resolved::Summable));
+        }
         let key = module.fingerprint() ^ probes.as_ref().map_or(0, |probes| probes.id.into());
         let known = || lock(&self.layouts.sums).get(key).map(Resolved::Summable);
         if let Some(known) = known() {
@@ -98,11 +102,8 @@ impl Merger {
             return Ok(known);
         }
 
-        let Some(sum) = self.new_sum(module, probes.as_deref(), input)? else {
-            return Ok(Resolved::Irregular);
-        };
+        let Some(sum) = new_sum()? else { return Ok(Resolved::Irregular) };
         let bytes = sum.bytes();
-        let sum = Arc::new(sum);
         let evicted = lock(&self.layouts.sums).insert(key, sum.clone(), bytes, self.cache_budget());
         evicted.into_iter().for_each(|sum| sum.fold(input.crew));
         Ok(Resolved::Summable(sum))
@@ -113,7 +114,7 @@ impl Merger {
         module: &Module<'_>,
         probes: Option<&Probes>,
         input: &Opened<'_>,
-    ) -> Result<Option<LayoutSum>> {
+    ) -> Result<Option<Arc<LayoutSum>>> {
         let chunks = self.name_chunks(module, input)?;
         let (layout, own_names) =
             input.crew.join(|| Layout::new(module, probes), || SymbolTable::from_chunks(chunks));
@@ -126,12 +127,12 @@ impl Merger {
         if self.options.keep_vtable_names {
             *lock(&sum.vtable_names) = vtable_names;
         }
-        Ok(Some(sum))
+        Ok(Some(sum.into()))
     }
 
     fn name_chunks(&self, module: &Module<'_>, input: &Opened<'_>) -> Result<Vec<Arc<NameChunk>>> {
         let stored = module.name_chunks()?;
-        if self.wants_lender(input, module.layout_size()) {
+        if input.is_one_off(module) || self.wants_lender(input, module.layout_size()) {
             let names = names::join(&stored, input.crew)?;
             self.table.borrow_from(&names.text);
             return Ok(vec![names.into()]);

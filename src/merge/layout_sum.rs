@@ -53,7 +53,8 @@ pub(super) struct Grid {
 struct Sum {
     counters: Vec<Word>,
     bitmap: Vec<u8>,
-    /// One for each of [`Layout::with_values`]. Most never see a value, and need no lists.
+    /// One for each of [`Layout::with_values`]. Most never see a value, and need no lists, unless
+    /// they have more sites than [`EmptySites`] can say.
     values: Vec<Option<Box<SiteLists>>>,
     /// The heaviest run, which is the one to name if a count overflows.
     heaviest: (u64, Arc<Path>),
@@ -133,56 +134,66 @@ impl LayoutSum {
     pub fn add(&self, module: &Module<'_>, values: &ModuleValues<'_>, input: &Opened<'_>) {
         let Opened { weight, crew, .. } = *input;
         let (words, endian) = (self.grid.words(module), module.target.endian);
-        if input.is_sole && weight == 1 && self.grid.counter_size > 1 && endian == Endian::Little {
+        let is_one_off = input.is_one_off(module);
+        if is_one_off && weight == 1 && self.grid.counter_size > 1 && endian == Endian::Little {
             // The file's counters are their own sum.
             let mut sum = self.empty_sum(module, input, 0);
             sum.add_all_but_counters(&self.layout, module, values, input);
-            return self.fold_with(words, &sum, crew);
+            return self.fold_with(words, sum, crew);
         }
 
-        let mut sum = lock(&self.sums[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
-        let sum = sum.get_or_insert_with(|| self.empty_sum(module, input, self.grid.counters));
+        let mut held = lock(&self.sums[rayon::current_thread_index().unwrap_or(0) % MOST_SUMS]);
+        let sum = held.get_or_insert_with(|| self.empty_sum(module, input, self.grid.counters));
         if self.grid.counter_size == 1 {
             add_covered(&mut sum.counters, module.counters, weight);
         } else {
             add_words(&mut sum.counters, words, endian, weight);
         }
         sum.add_all_but_counters(&self.layout, module, values, input);
+        drop(held);
+        if is_one_off {
+            self.fold(crew);
+        }
     }
 
     /// Moves what has been added so far into the table.
     pub fn fold(&self, crew: Crew) {
         let sums = self.sums.iter().filter_map(|sum| lock(sum).take());
-        if let Some(sum) = sums.reduce(|ours, theirs| ours.join(theirs, crew)) {
-            self.fold_with(&sum.counters, &sum, crew);
+        if let Some(mut sum) = sums.reduce(|ours, theirs| ours.join(theirs, crew)) {
+            self.fold_with(&take(&mut sum.counters), sum, crew);
         }
     }
 
     /// Adds `counters` and the rest of `sum` to the table.
-    fn fold_with(&self, counters: &[Word], sum: &Sum, crew: Crew) {
-        crew.map(self.rows.chunks(SLOTS_AT_ONCE).enumerate(), |(piece, rows)| {
-            self.table.add_sums(rows, &sum.heaviest.1, |index| {
-                self.record(counters, sum, piece * SLOTS_AT_ONCE + index)
-            });
+    fn fold_with(&self, counters: &[Word], sum: Sum, crew: Crew) {
+        let Sum { bitmap, mut values, heaviest: (_, input), .. } = sum;
+        let Layout { slots, with_values, .. } = &self.layout;
+        let pieces = zip(self.rows.chunks(SLOTS_AT_ONCE), slots.chunks(SLOTS_AT_ONCE));
+        crew.map(pieces, |(rows, slots)| {
+            self.table
+                .add_sums(rows, &input, |index| self.record(&slots[index], counters, &bitmap));
+        });
+        let pieces = zip(with_values.chunks(SLOTS_AT_ONCE), values.chunks_mut(SLOTS_AT_ONCE));
+        crew.map(pieces, |(indices, values)| {
+            let own = zip(indices, values).filter(|(index, _)| !slots[**index].is_repeat);
+            let seen = own.filter_map(|(&index, lists)| Some((self.rows[index], *lists.take()?)));
+            self.table.add_site_lists(seen.collect(), &input);
         });
     }
 
-    /// One slot's part of the sum. It needs no name, as its row is known.
+    /// One slot's part of the sum, with its sites empty. It needs no name, as its row is known.
     #[inline]
-    fn record<'a>(&self, counters: &'a [Word], sum: &'a Sum, index: usize) -> Option<Record<'a>> {
-        let slot = Some(&self.layout.slots[index]).filter(|slot| !slot.is_repeat)?;
+    fn record<'a>(
+        &self,
+        slot: &Slot,
+        counters: &'a [Word],
+        bitmap: &'a [u8],
+    ) -> Option<Record<'a>> {
         let first = slot.counters_offset as usize >> self.grid.counter_size.trailing_zeros();
-        let values = match slot.site_counts {
-            [0, 0, 0] => Values::NONE,
-            counts => match &sum.values[self.layout.with_values.binary_search(&index).ok()?] {
-                Some(lists) => lists.as_ref().into(),
-                None => Values::Empty(EmptySites::new(counts)?),
-            },
-        };
-        Some(Record {
+        (!slot.is_repeat).then(|| Record {
             counters: &counters[first..][..slot.counter_count as usize],
-            bitmap: Bitmap::packed(slot.bitmap(&sum.bitmap)),
-            values,
+            bitmap: Bitmap::packed(slot.bitmap(bitmap)),
+            values: Values::Empty(EmptySites::new(slot.site_counts).unwrap_or(EmptySites::NONE)),
             ..Record::default()
         })
     }

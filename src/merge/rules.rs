@@ -16,10 +16,10 @@ const LEAST_FOR_VECTORS: usize = 8;
 /// Adds weighted counts, stopping at [`MAX_COUNT`]. Returns whether any had to stop.
 #[inline]
 pub(super) fn add_counts(sums: &mut [Word], counts: &[Word], weight: u64) -> bool {
-    if weight == 1 && sums.len() >= LEAST_FOR_VECTORS {
-        add_many(sums, counts)
-    } else {
-        add_each(sums, counts, weight)
+    match (weight, sums.len()) {
+        (1, LEAST_FOR_VECTORS..) => add_many(sums, counts),
+        (1, _) => add_each(sums, counts, 1),
+        _ => add_each(sums, counts, weight),
     }
 }
 
@@ -70,11 +70,16 @@ pub(super) fn add_extras(
         });
         for (site, pairs) in sites.into_iter().flatten().zip(incoming) {
             add_site(site, pairs, kind, weight);
-            if !pairs.is_empty() && site.iter().any(|pair| pair.count() == u64::MAX) {
+            if !pairs.is_empty() && has_overflowed(site) {
                 report(ConflictKind::Overflow);
             }
         }
     }
+}
+
+/// Whether the sum of one of a site's values has had to stop.
+pub(super) fn has_overflowed(site: &[ValueCount]) -> bool {
+    site.iter().any(|pair| pair.count() == u64::MAX)
 }
 
 /// The list to add `incoming` items to, if they are to be added.

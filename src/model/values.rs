@@ -97,8 +97,17 @@ impl SiteLists {
 
     /// `None` if a site has a value, or there are too many.
     pub fn as_empty(&self) -> Option<EmptySites> {
+        self.emptied().filter(|_| self.all().all(<[_]>::is_empty))
+    }
+
+    /// These sites without their values. `None` if there are too many.
+    pub fn emptied(&self) -> Option<EmptySites> {
         EmptySites::new(self.0.each_ref().map(Vec::len))
-            .filter(|_| self.0.iter().flatten().all(Vec::is_empty))
+    }
+
+    /// The sites of every kind.
+    pub fn all(&self) -> impl Iterator<Item = &[ValueCount]> {
+        self.0.iter().flatten().map(Vec::as_slice)
     }
 
     fn is_empty(&self) -> bool {

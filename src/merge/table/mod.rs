@@ -4,6 +4,7 @@ mod finish;
 mod shard;
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -15,7 +16,7 @@ use self::shard::Shard;
 use crate::crew::{Crew, lock};
 use crate::grouped::{Grouped, slice_of};
 use crate::memory::{prefetch, prefetch_start};
-use crate::model::{Record, RecordList, name_hash};
+use crate::model::{Record, RecordList, SiteLists, name_hash};
 
 /// With fewer, threads wait for each other. With more, each visit to a shard does too little to pay
 /// for taking its cache lines from the thread that was there last.
@@ -155,6 +156,17 @@ impl Table {
                 if let Some(sum) = sum(index) {
                     shard.add_sum(rows[index].row, &sum, input);
                 }
+            }
+        });
+    }
+
+    /// Adds summed values to rows that [`add_sums`](Self::add_sums) has been given already.
+    pub fn add_site_lists(&self, mut items: Vec<(RowId, SiteLists)>, input: &Arc<Path>) {
+        let shards = Vec::from_iter(items.iter().map(|(id, _)| id.shard as usize));
+        self.by_shard(shards.iter().copied(), |shard, batch| {
+            for &index in batch {
+                let (id, lists) = take(&mut items[index]);
+                shard.add_site_lists(id.row, lists, input);
             }
         });
     }

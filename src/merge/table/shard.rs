@@ -7,9 +7,9 @@ use std::sync::Arc;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::Key;
-use crate::memory::{prefetch, prefetch_start};
+use crate::memory::prefetch_start;
 use crate::merge::{Conflict, ConflictKind, rules};
-use crate::model::{EmptySites, MAX_COUNT, Record, RecordStore};
+use crate::model::{EmptySites, Extras, MAX_COUNT, Record, RecordStore, SiteLists};
 
 /// How many records have their memory fetched together.
 pub(super) const BATCH: usize = 32;
@@ -69,7 +69,7 @@ impl Shard {
         for (row, md5) in rows.iter_mut().zip(md5s) {
             *row = self.first_row(md5).inspect(|&row| self.store.prefetch_row(row as usize));
         }
-        rows.iter().flatten().for_each(|&row| prefetch(self.store.name(row as usize)));
+        rows.iter().flatten().for_each(|&row| prefetch_start(self.store.name(row as usize)));
         rows
     }
 
@@ -133,6 +133,16 @@ impl Shard {
             self.report(row, ConflictKind::Overflow, input);
         }
         self.add_rest(row, sum, 1, input);
+    }
+
+    /// A row that has these sites, all empty, takes the lists as they are.
+    pub fn add_site_lists(&mut self, row: u32, sites: SiteLists, input: &Arc<Path>) {
+        let own = self.store.get(row as usize).only_empty_sites();
+        if own.is_some() && own == sites.emptied() && !sites.all().any(rules::has_overflowed) {
+            self.store.set_extras(row as usize, Extras { sites, ..Extras::default() });
+        } else {
+            self.add_extras(row, Record { values: (&sites).into(), ..Record::default() }, 1, input);
+        }
     }
 
     pub fn subtract(&mut self, record: &Record<'_>, first: Option<u32>) {

@@ -49,7 +49,8 @@ impl<'a> Module<'a> {
             .map_err(|error| error.at(self.record_offset(0)))
     }
 
-    fn size(&self) -> u64 {
+    /// The bytes of its records, names and counters; at least 1.
+    pub fn size(&self) -> u64 {
         (self.layout_size() + self.counters.len()).max(1) as u64
     }
 }
