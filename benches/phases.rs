@@ -3,12 +3,18 @@
 //!     cargo bench --bench phases -- [--sparse] [INPUT]...
 //!
 //! With no input, it makes some. The serial share is the part of the processor time during which
-//! the other of two threads had nothing to do. The output is discarded.
+//! the other of two threads had nothing to do. The output is discarded. Threads and the
+//! allocator are set up as the command line does it.
 
+#[path = "../src/cli/allocator.rs"]
+mod allocator;
+#[path = "../src/cli/pool.rs"]
+mod pool;
 #[path = "../tests/support/mod.rs"]
 mod support;
 
 use std::path::PathBuf;
+use std::thread;
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
@@ -28,6 +34,7 @@ struct Cost {
 }
 
 fn main() {
+    allocator::tune();
     let words = Vec::from_iter(std::env::args().skip(1));
     let sparse = words.iter().any(|word| word == "--sparse");
     let mut inputs =
@@ -37,9 +44,16 @@ fn main() {
         inputs.push(make_runs(&scratch));
     }
 
-    let pools =
-        [1, 2].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
-    let run = |_| pools.each_ref().map(|pool| pool.install(|| merge(&inputs, sparse)));
+    let run_with = |threads| {
+        let _pool = pool::around_this_thread(threads).unwrap();
+        merge(&inputs, sparse)
+    };
+    // A thread can join only one pool.
+    let run = |_| {
+        [1, 2].map(|threads| {
+            thread::scope(|scope| scope.spawn(move || run_with(threads)).join().unwrap())
+        })
+    };
     let runs = Vec::from_iter((0..RUNS).map(run));
 
     println!(

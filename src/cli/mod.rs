@@ -9,6 +9,7 @@ mod files;
 mod grammar;
 mod json;
 mod names;
+mod pool;
 mod progress;
 mod response_file;
 mod signals;
