@@ -2,6 +2,7 @@
 
 mod extent;
 mod format;
+mod histogram;
 mod kind;
 mod metadata;
 mod name_hash;

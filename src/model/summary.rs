@@ -1,8 +1,7 @@
 //! The distribution of a profile's counts, from which compilers decide what is hot.
 
-use hashbrown::HashMap;
-
 use super::Record;
+use super::histogram::Histogram;
 
 /// Totals and percentiles over a set of records.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -57,12 +56,11 @@ impl Summary {
     }
 }
 
-/// Computes a [`Summary`]. Its memory follows the number of distinct counts.
+/// Computes a [`Summary`]. It keeps 8 bytes for each count of 128 or more.
 #[derive(Debug, Clone, Default)]
 pub struct SummaryBuilder {
     totals: Summary,
-    /// How many counters have each non-zero count.
-    frequencies: HashMap<u64, u64>,
+    counts: Histogram,
 }
 
 impl SummaryBuilder {
@@ -81,50 +79,36 @@ impl SummaryBuilder {
                 _ => &mut totals.max_internal_count,
             };
             *largest = count.max(*largest);
-            totals.total = totals.total.wrapping_add(count);
-            *self.frequencies.entry(count).or_default() += 1;
+            self.counts.add(count);
         }
     }
 
     /// Joins the work of two threads.
-    pub fn join(mut self, mut other: Self) -> Self {
-        if self.frequencies.len() < other.frequencies.len() {
-            std::mem::swap(&mut self, &mut other);
-        }
+    pub fn join(mut self, other: Self) -> Self {
         let (ours, theirs) = (&mut self.totals, other.totals);
         ours.functions += theirs.functions;
         ours.counters += theirs.counters;
         ours.max_function_count = ours.max_function_count.max(theirs.max_function_count);
         ours.max_internal_count = ours.max_internal_count.max(theirs.max_internal_count);
-        ours.total = ours.total.wrapping_add(theirs.total);
-        for (count, frequency) in other.frequencies {
-            *self.frequencies.entry(count).or_default() += frequency;
-        }
+        self.counts.join(other.counts);
         self
     }
 
-    /// The summary, with a cutoff for each of `shares` (in millionths). Sorts the distinct counts.
+    /// The summary, with a cutoff for each of `shares` (in millionths). Sorts the counts near those.
     pub fn finish(&self, shares: &[u64]) -> Summary {
         let mut summary = self.totals.clone();
         summary.max_count = summary.max_function_count.max(summary.max_internal_count);
+        summary.total = self.counts.total();
 
-        let mut groups =
-            Vec::from_iter(self.frequencies.iter().map(|(&count, &frequency)| (count, frequency)));
-        groups.sort_unstable();
         let mut shares = shares.to_vec();
         shares.sort_unstable();
-
-        let (mut sum, mut min_count, mut counters) = (0_u64, 0, 0);
-        for share in shares {
-            let wanted = u128::from(summary.total) * u128::from(share) / 1_000_000;
-            while u128::from(sum) < wanted
-                && let Some((count, frequency)) = groups.pop()
-            {
-                sum = sum.wrapping_add(count.wrapping_mul(frequency));
-                (min_count, counters) = (count, counters + frequency);
-            }
-            summary.cutoffs.push(Cutoff { share, min_count, counters });
-        }
+        let goal = |&share: &u64| u128::from(summary.total) * u128::from(share) / 1_000_000;
+        let goals = Vec::from_iter(shares.iter().map(goal));
+        summary.cutoffs = shares
+            .into_iter()
+            .zip(self.counts.hottest(&goals))
+            .map(|(share, (min_count, counters))| Cutoff { share, min_count, counters })
+            .collect();
         summary
     }
 }
