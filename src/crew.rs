@@ -1,11 +1,14 @@
 //! Whether a piece of work may spread over the thread pool.
 
 use rayon::prelude::*;
+use zerocopy::FromZeros;
 
-use crate::error::Result;
+use crate::memory::{split_by_lengths, zeroed};
 
 /// For fewer pieces of a profile, waking threads and giving them memory costs more than they save.
 pub(crate) const LEAST_SHARED_PIECES: usize = 12;
+/// As much as is worth a thread where the work is only to go through memory.
+pub(crate) const BYTES_AT_ONCE: usize = 512 << 10;
 const LEAST_SORTED_IN_PARALLEL: usize = 1 << 14;
 
 /// Who does the work on one input.
@@ -52,22 +55,22 @@ impl Crew {
     }
 
     /// Like [`map`](Self::map). The error is that of the first item to fail, whatever the timing.
-    pub fn try_map<T: Send, U: Send>(
+    pub fn try_map<T: Send, U: Send, E: Send>(
         self,
         items: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<U> + Send + Sync,
-    ) -> Result<Vec<U>> {
+        work: impl Fn(T) -> Result<U, E> + Send + Sync,
+    ) -> Result<Vec<U>, E> {
         self.map(items, work).into_iter().collect()
     }
 
     /// Gathers `items` into one state for each run of them, and joins those in order.
-    pub fn try_fold<T: Send, S: Default + Send>(
+    pub fn try_fold<T: Send, S: Default + Send, E: Send>(
         self,
         items: Vec<T>,
-        add: impl Fn(&mut S, T) -> Result<()> + Send + Sync,
+        add: impl Fn(&mut S, T) -> Result<(), E> + Send + Sync,
         join: impl Fn(S, S) -> S + Send + Sync,
-    ) -> Result<S> {
-        let add = |state: Result<S>, item| {
+    ) -> Result<S, E> {
+        let add = |state: Result<S, E>, item| {
             state.and_then(|mut state| add(&mut state, item).map(|()| state))
         };
         let start = || Ok(S::default());
@@ -77,6 +80,19 @@ impl Crew {
                 items.into_par_iter().fold(start, add).reduce(start, |a, b| Ok(join(a?, b?)))
             }
         }
+    }
+
+    /// Joins `parts`. Most of the work is the page faults, which the team shares.
+    pub fn concat<T: Copy + FromZeros + Send + Sync>(self, parts: Vec<Vec<T>>) -> Vec<T> {
+        let parts = match <[_; 1]>::try_from(parts) {
+            Ok([only]) => return only,
+            Err(parts) => parts,
+        };
+        let mut all = zeroed(parts.iter().map(Vec::len).sum());
+        let crew = self.if_at_least(size_of_val(&all[..]), BYTES_AT_ONCE);
+        let places = split_by_lengths(&mut all, parts.iter().map(Vec::len));
+        crew.map(places.zip(&parts), |(place, part)| place.copy_from_slice(part));
+        all
     }
 
     /// Sorts `items`; equal keys come out in any order.

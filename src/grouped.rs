@@ -1,13 +1,25 @@
 //! Sorting in linear time: by a small key, or by a hash that is spread evenly.
 
+use std::iter::zip;
+
 use zerocopy::FromZeros;
 
+use crate::crew::Crew;
 use crate::memory::{split_by_lengths, zeroed};
+
+/// More items than a few times this are first cut into parts, each of which fits in the cache.
+const ITEMS_IN_PART: usize = 1 << 14;
 
 /// Which of some equal slices of all hashes this one is in. Slices are in the order of the hashes.
 #[inline]
 pub(crate) fn slice_of(hash: u64, slices: usize) -> usize {
     ((u128::from(hash) * slices as u128) >> 64) as usize
+}
+
+/// Spreads the hashes of one such slice over all numbers, and keeps their order.
+#[inline]
+pub(crate) fn within_slice(hash: u64, slices: usize) -> u64 {
+    hash.wrapping_mul(slices as u64)
 }
 
 /// Items sorted by a small key, in linear time. Those with one key keep their order.
@@ -24,7 +36,7 @@ impl<T> Default for Grouped<T> {
     }
 }
 
-impl<T: Copy + FromZeros> Grouped<T> {
+impl<T: Copy + FromZeros + Send> Grouped<T> {
     /// Goes through `items` twice. Each key is below `keys`.
     #[inline]
     pub fn new(items: impl Iterator<Item = (usize, T)> + Clone, keys: usize) -> Self {
@@ -44,9 +56,33 @@ impl<T: Copy + FromZeros> Grouped<T> {
     pub fn by_hash(
         items: impl Iterator<Item = T> + Clone,
         count: usize,
+        hash: impl Fn(&T) -> u64 + Sync,
+        crew: Crew,
+    ) -> Self {
+        let parts = count / ITEMS_IN_PART;
+        if parts < 4 {
+            return Self::by_slice(items, count / 2 + 1, hash);
+        }
+        let slices = ITEMS_IN_PART / 2;
+        let mut coarse = Self::new(items.map(|item| (slice_of(hash(&item), parts), item)), parts);
+        let mut starts = zeroed(parts * slices + 1);
+        let places = zip(starts[1..].chunks_mut(slices), coarse.starts.clone());
+        crew.map(zip(coarse.groups_mut(), places), |(part, (ends, start))| {
+            let sorted = Self::by_slice(part.iter().copied(), slices, |item| {
+                within_slice(hash(item), parts)
+            });
+            part.copy_from_slice(&sorted.items);
+            zip(ends, &sorted.starts[1..]).for_each(|(end, own)| *end = start + own);
+        });
+        Self { items: coarse.items, starts }
+    }
+
+    #[inline]
+    fn by_slice(
+        items: impl Iterator<Item = T> + Clone,
+        slices: usize,
         hash: impl Fn(&T) -> u64,
     ) -> Self {
-        let slices = count / 2 + 1;
         let mut sorted = Self::new(items.map(|item| (slice_of(hash(&item), slices), item)), slices);
         for next in 1..sorted.items.len() {
             let later = hash(&sorted.items[next]);
@@ -88,11 +124,13 @@ mod tests {
 
     #[test]
     fn sorting_by_hash_agrees_with_a_stable_sort() {
-        for spread in [1, 0x9e37_79b9_7f4a_7c15] {
-            let items = (0..1000_u64).map(|place| [(place * 7 % 300).wrapping_mul(spread), place]);
+        let (even, many) = (0x9e37_79b9_7f4a_7c15, 5 * ITEMS_IN_PART as u64 + 3);
+        for (count, spread) in [(1000, 1), (1000, even), (many, even)] {
+            let items =
+                (0..count).map(|place| [(place * 7 % (count / 3)).wrapping_mul(spread), place]);
             let mut expected = Vec::from_iter(items.clone());
             expected.sort_by_key(|&[hash, _]| hash);
-            let sorted = Grouped::by_hash(items, expected.len(), |&[hash, _]| hash);
+            let sorted = Grouped::by_hash(items, expected.len(), |&[hash, _]| hash, Crew::Team);
             assert_eq!(sorted.items, expected);
             assert!(expected.iter().all(|item| sorted.near(item[0]).contains(item)));
         }

@@ -53,7 +53,7 @@ impl Executable {
 
             let counters = addresses(file, COUNTERS)?;
             let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-            let names = SymbolTable::from_chunks(vec![names.into()]);
+            let names = SymbolTable::from_chunks(vec![names.into()], Crew::Alone);
             Ok(Self {
                 path: path.to_owned(),
                 build_id: file.build_id().map_err(failure)?.map(<[u8]>::to_vec),

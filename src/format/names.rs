@@ -74,7 +74,7 @@ pub(crate) fn join(chunks: &[StoredChunk<'_>], crew: Crew) -> Result<NameChunk> 
         chunk.decode_into(place, start).map_err(|error| error.at(chunk.offset))
     })?;
     let (ends, hashes): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    Ok(NameChunk { text: text.into(), ends: ends.concat(), hashes: hashes.concat() })
+    Ok(NameChunk { text: text.into(), ends: crew.concat(ends), hashes: crew.concat(hashes) })
 }
 
 impl StoredChunk<'_> {

@@ -56,7 +56,11 @@ impl Merger {
         let mut cursor = Cursor::new(input.bytes);
         while let Some(module) = Module::parse(cursor)? {
             let sum = match self.resolve(&module, input)? {
-                Resolved::Summable(sum) if !sum.has_count_above(&module, LARGEST_RAW_COUNT) => sum,
+                Resolved::Summable(sum)
+                    if !sum.has_count_above(&module, LARGEST_RAW_COUNT, input.crew) =>
+                {
+                    sum
+                }
                 Resolved::NeedsTeam => return Ok(None),
                 _ => return self.add_raw_by_record(input).map(Some),
             };
@@ -89,7 +93,8 @@ impl Merger {
         if input.is_one_off(module) {
             return Ok(new_sum()?.map_or(Resolved::Irregular, Resolved::Summable));
         }
-        let key = module.fingerprint() ^ probes.as_ref().map_or(0, |probes| probes.id.into());
+        let key =
+            module.fingerprint(input.crew) ^ probes.as_ref().map_or(0, |probes| probes.id.into());
         let known = || lock(&self.layouts.sums).get(key).map(Resolved::Summable);
         if let Some(known) = known() {
             return Ok(known);
@@ -115,12 +120,13 @@ impl Merger {
         probes: Option<&Probes>,
         input: &Opened<'_>,
     ) -> Result<Option<Arc<LayoutSum>>> {
-        let chunks = self.name_chunks(module, input)?;
-        let (layout, own_names) =
-            input.crew.join(|| Layout::new(module, probes), || SymbolTable::from_chunks(chunks));
-        let layout = layout?;
+        let (chunks, layout) = input
+            .crew
+            .join(|| self.name_chunks(module, input), || Layout::new(module, probes, input.crew));
+        let (chunks, layout) = (chunks?, layout?);
         let Some(grid) = Grid::of(module, &layout) else { return Ok(None) };
         let vtable_names = module.vtable_names()?;
+        let own_names = SymbolTable::from_chunks(chunks, input.crew);
         let names = probes.map_or(&own_names, |probes| &probes.names);
 
         let sum = LayoutSum::new(module, layout, grid, names, &self.table, input.crew)?;

@@ -9,9 +9,10 @@ use zerocopy::FromBytes;
 
 use super::table::{Key, RowId, Table};
 use super::{Opened, rules};
-use crate::crew::{Crew, lock};
+use crate::crew::{BYTES_AT_ONCE, Crew, lock};
 use crate::error::Result;
 use crate::format::Endian;
+use crate::memory::zeroed;
 use crate::model::{Bitmap, Counters, EmptySites, Record, SiteLists, ValueKind, Values, Word};
 use crate::read::raw::{Layout, Module, ModuleValues, Slot};
 use crate::simd::vectorised;
@@ -22,7 +23,7 @@ use crate::symbols::SymbolTable;
 const MOST_SUMS: usize = 8;
 const WORDS_IN_BLOCK: usize = 32;
 const SLOTS_AT_ONCE: usize = 1024;
-const COUNTERS_AT_ONCE: usize = 1 << 14;
+const COUNTERS_AT_ONCE: usize = BYTES_AT_ONCE / size_of::<Word>();
 
 /// A layout that has its rows in the table, and the runs not yet folded into them.
 ///
@@ -91,7 +92,7 @@ impl LayoutSum {
         crew: Crew,
     ) -> Result<Self> {
         table.expect(layout.slots.len(), grid.counters);
-        let reserve = |(piece, slots): (usize, &[Slot])| {
+        let reserve = |(piece, slots): (usize, &[Slot])| -> Result<_> {
             let first = piece * SLOTS_AT_ONCE;
             let names = layout.names(first..first + slots.len(), names, module)?;
             let keys = zip(slots, names).map(|(slot, name)| Key {
@@ -105,11 +106,12 @@ impl LayoutSum {
         };
         let rows = crew.try_map(layout.slots.chunks(SLOTS_AT_ONCE).enumerate(), reserve)?;
         Ok(Self {
-            has_bitmaps: layout.slots.iter().any(|slot| slot.bitmap_length > 0),
+            has_bitmaps: !module.bitmap.is_empty()
+                && layout.slots.iter().any(|slot| slot.bitmap_length > 0),
             vtable_names: Mutex::default(),
             grid,
             table: table.clone(),
-            rows: rows.concat(),
+            rows: crew.concat(rows),
             sums: Default::default(),
             layout,
         })
@@ -123,10 +125,11 @@ impl LayoutSum {
     }
 
     /// Whether a counter of this run is above `largest`, which is a power of two.
-    pub fn has_count_above(&self, module: &Module<'_>, largest: u64) -> bool {
+    pub fn has_count_above(&self, module: &Module<'_>, largest: u64, crew: Crew) -> bool {
+        let bits = || crew.map(self.grid.words(module).chunks(COUNTERS_AT_ONCE), bits_set_in_any);
         // Timestamps and filler can be large too, so the quick look proves only the good case.
         self.grid.counter_size > 1
-            && module.target.endian.fix(bits_set_in_any(self.grid.words(module)), 8) >= largest
+            && bits().into_iter().any(|bits| module.target.endian.fix(bits, 8) >= largest)
             && self.layout.slots.iter().any(|slot| module.counts(slot).any(|count| count > largest))
     }
 
@@ -147,7 +150,7 @@ impl LayoutSum {
         if self.grid.counter_size == 1 {
             add_covered(&mut sum.counters, module.counters, weight);
         } else {
-            add_words(&mut sum.counters, words, endian, weight);
+            add_in_parts(&mut sum.counters, words, endian, weight, crew);
         }
         sum.add_all_but_counters(&self.layout, module, values, input);
         drop(held);
@@ -204,7 +207,7 @@ impl LayoutSum {
             EmptySites::new(counts).is_none().then(|| SiteLists::with_sites(counts).into())
         });
         Sum {
-            counters: vec![Word::ZERO; counters],
+            counters: zeroed(counters),
             bitmap: vec![0; module.bitmap.len()],
             values: sites.collect(),
             heaviest: (input.weight, input.name.clone()),
@@ -240,13 +243,9 @@ impl Sum {
     }
 
     fn join(mut self, mut other: Self, crew: Crew) -> Self {
-        let parts = zip(
-            self.counters.chunks_mut(COUNTERS_AT_ONCE),
-            other.counters.chunks(COUNTERS_AT_ONCE),
-        );
         crew.join(
             || join_sites(&mut self.values, take(&mut other.values)),
-            || crew.map(parts, |(ours, theirs)| add_words(ours, theirs, Endian::Little, 1)),
+            || add_in_parts(&mut self.counters, &other.counters, Endian::Little, 1, crew),
         );
         add_bits(&mut self.bitmap, &other.bitmap);
         Self { heaviest: self.heaviest.max(other.heaviest), ..self }
@@ -268,6 +267,11 @@ fn join_sites(ours: &mut [Option<Box<SiteLists>>], theirs: Vec<Option<Box<SiteLi
 }
 
 // Sums stop at the largest `u64`. Folding them then notices that, and reports an overflow.
+
+fn add_in_parts(sums: &mut [Word], words: &[Word], endian: Endian, weight: u64, crew: Crew) {
+    let parts = zip(sums.chunks_mut(COUNTERS_AT_ONCE), words.chunks(COUNTERS_AT_ONCE));
+    crew.map(parts, |(sums, words)| add_words(sums, words, endian, weight));
+}
 
 vectorised! {
     fn add_words(sums: &mut [Word], words: &[Word], endian: Endian, weight: u64) {

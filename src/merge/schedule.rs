@@ -149,7 +149,7 @@ fn add_until_team_is_needed<'i, 'a>(
         (inputs, true) => inputs.pop_front(),
         (_, false) => None,
     };
-    Crew::Team.try_map(0..threads, |_| {
+    Crew::Team.try_map(0..threads, |_| -> Result<()> {
         while let Some(input) = next() {
             let outcome = add_alone(input);
             if !matches!(outcome, Ok(Outcome::Done)) {

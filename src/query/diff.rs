@@ -110,7 +110,7 @@ fn scan<'a>(
     changes: &mut Vec<Change<'a>>,
     compare: impl Fn(&Function<'a>, Option<Function<'a>>) -> Option<Change<'a>> + Sync,
 ) -> Result<u128> {
-    let parts = Crew::Team.try_map(own.stretches(), |stretch| {
+    let parts = Crew::Team.try_map(own.stretches(), |stretch| -> Result<_> {
         let mut found = Vec::new();
         let mut total = 0;
         for function in stretch.functions() {

@@ -77,7 +77,7 @@ pub fn write_overlap(
         }
     }
 
-    let parts = Crew::Team.try_map(test.pieces(), |piece| {
+    let parts = Crew::Team.try_map(test.pieces(), |piece| -> Result<_> {
         let mut part = Comparison::default();
         for record in piece.records()?.iter() {
             part.add(record, base, &totals, options)?;
@@ -211,7 +211,7 @@ fn profile_sums(pieces: Vec<Piece<'_>>, kind: Kind, options: &OverlapOptions) ->
     let is_counted = |record: &&Record<'_>| {
         !kind.contains(Kind::IR) || record.is_context_sensitive() == options.context_sensitive
     };
-    let parts = Crew::Team.try_map(pieces, |piece| {
+    let parts = Crew::Team.try_map(pieces, |piece| -> Result<_> {
         Ok(piece.records()?.iter().filter(is_counted).map(sums).fold(Figures::default(), added))
     })?;
     Ok(parts.into_iter().fold(Figures::default(), added))

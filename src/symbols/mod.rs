@@ -11,6 +11,7 @@ pub use builder::SymbolTableBuilder;
 
 pub(crate) use addresses::{AddressMap, Span};
 
+use crate::crew::Crew;
 use crate::error::Result;
 use crate::format::names::NameChunk;
 use crate::grouped::Grouped;
@@ -68,12 +69,12 @@ impl SymbolTable {
 
     /// A table that may list a name several times. Finding out would mean reading every such name,
     /// which a reader that only looks names up can do without.
-    pub(crate) fn from_chunks(chunks: Vec<Arc<NameChunk>>) -> Self {
+    pub(crate) fn from_chunks(chunks: Vec<Arc<NameChunk>>, crew: Crew) -> Self {
         let count = chunks.iter().map(|chunk| chunk.hashes().len()).sum();
         let entries = (0..).zip(&chunks).flat_map(|(chunk, names)| {
             (0..).zip(names.hashes()).map(move |(index, &md5)| Entry { md5, chunk, index })
         });
-        let entries = Grouped::by_hash(entries, count, |entry| entry.md5);
+        let entries = Grouped::by_hash(entries, count, |entry| entry.md5, crew);
         Self { chunks, entries, ..Self::default() }
     }
 
@@ -85,7 +86,12 @@ impl SymbolTable {
             equals.sort_unstable_by_key(name);
         }
         entries.dedup_by(|a, b| a.md5 == b.md5 && name(a) == name(b));
-        self.entries = Grouped::by_hash(entries.iter().copied(), entries.len(), |entry| entry.md5);
+        self.entries = Grouped::by_hash(
+            entries.iter().copied(),
+            entries.len(),
+            |entry| entry.md5,
+            Crew::Alone,
+        );
         self
     }
 

@@ -11,7 +11,7 @@ use zerocopy::FromZeros;
 use super::Table;
 use super::shard::Shard;
 use crate::crew::{Crew, lock};
-use crate::grouped::Grouped;
+use crate::grouped::{Grouped, within_slice};
 use crate::memory::split_by_lengths;
 use crate::merge::version::Features;
 use crate::merge::{Conflict, rules};
@@ -62,11 +62,10 @@ impl Table {
         let blanks = repeat_n(RecordRef::new_zeroed(), lengths.iter().sum());
         let mut refs: Vec<_> =
             blanks.with_min_len(LEAST_SHARED_BYTES / size_of::<RecordRef>()).collect();
-        // This spreads one shard's slice of the MD5s over all numbers, and keeps their order.
-        let spread = |at: &RecordRef| at.md5.wrapping_mul(self.shards.len() as u64);
+        let spread = |at: &RecordRef| within_slice(at.md5, self.shards.len());
         crew.map(zip(split_by_lengths(&mut refs, lengths.into_iter()), kept), |(place, kept)| {
-            place
-                .copy_from_slice(&Grouped::by_hash(kept.iter().copied(), kept.len(), spread).items);
+            let sorted = Grouped::by_hash(kept.iter().copied(), kept.len(), spread, Crew::Alone);
+            place.copy_from_slice(&sorted.items);
         });
 
         let findings = findings.into_iter().fold(Findings::default(), Findings::join);

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
+use zerocopy::FromZeros;
 
 pub(super) use self::finish::{Findings, Finished};
 use self::shard::Shard;
@@ -45,7 +46,7 @@ pub(super) struct Key<'a> {
 }
 
 /// A record's place in the table.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, FromZeros)]
 pub(super) struct RowId {
     shard: u32,
     row: u32,

@@ -49,9 +49,9 @@ pub(crate) fn decode<'a>(
     let mut cursor = Cursor::new(file);
     while let Some(module) = Module::parse(cursor)? {
         let probes = module.probes(executables)?;
-        let layout = Layout::new(&module, probes.as_deref())?;
+        let layout = Layout::new(&module, probes.as_deref(), crew)?;
         let function_names = Arc::new(names::join(&module.name_chunks()?, crew)?);
-        let own_names = SymbolTable::from_chunks(vec![function_names.clone()]);
+        let own_names = SymbolTable::from_chunks(vec![function_names.clone()], crew);
         let names = probes.as_ref().map_or(&own_names, |probes| &probes.names);
         let values = ModuleValues::read(&module, &layout)?;
 

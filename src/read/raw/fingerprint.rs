@@ -4,6 +4,7 @@ use twox_hash::XxHash3_128;
 use zerocopy::IntoBytes;
 
 use super::Module;
+use crate::crew::{BYTES_AT_ONCE, Crew};
 use crate::format::raw::Field;
 use crate::simd::vectorised;
 
@@ -15,7 +16,7 @@ impl Module<'_> {
     /// A hash of all that [`Layout`](super::Layout) and the names depend on, and of nothing that
     /// address randomisation changes. Sizes, file names and build ids prove nothing: two builds can
     /// share them.
-    pub fn fingerprint(&self) -> u128 {
+    pub fn fingerprint(&self, crew: Crew) -> u128 {
         let mut hasher = XxHash3_128::new();
         let identity = [
             self.version.number.into(),
@@ -26,8 +27,10 @@ impl Module<'_> {
         hasher.write(identity.as_bytes());
         hasher.write(self.stable_header().as_bytes());
 
-        self.hash_records(&mut hasher);
-        hasher.write(self.names.rest());
+        let records = self.records.rest().chunks(BYTES_AT_ONCE / LARGEST_RECORD * self.shape.size);
+        hasher.write(crew.map(records, |records| self.hash_records(records)).as_bytes());
+        let names = self.names.rest().chunks(BYTES_AT_ONCE);
+        hasher.write(crew.map(names, XxHash3_128::oneshot).as_bytes());
         self.vtable_spans().for_each(|span| hasher.write([span.md5, span.size].as_bytes()));
         hasher.write(self.vtable_names.rest());
         hasher.finish_128()
@@ -49,13 +52,14 @@ impl Module<'_> {
         header.0
     }
 
-    fn hash_records(&self, hasher: &mut XxHash3_128) {
+    fn hash_records(&self, records: &[u8]) -> u128 {
+        let mut hasher = XxHash3_128::new();
         let (shape, pointer_size) = (self.shape, self.target.pointer_size);
         let [mut mask, mut buffer] = [[0xff; RECORDS_AT_ONCE * LARGEST_RECORD]; 2];
         for record in mask.chunks_exact_mut(shape.size) {
             record[shape.function_pointer..][..2 * pointer_size].fill(0);
         }
-        for records in self.records.rest().chunks(RECORDS_AT_ONCE * shape.size) {
+        for records in records.chunks(RECORDS_AT_ONCE * shape.size) {
             let masked = &mut buffer[..records.len()];
             copy_masked(masked, records, &mask);
             if !self.version.relative_pointers {
@@ -63,6 +67,7 @@ impl Module<'_> {
             }
             hasher.write(masked);
         }
+        hasher.finish_128()
     }
 
     /// Turns the address of a record's counters into their offset.

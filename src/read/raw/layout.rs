@@ -1,19 +1,25 @@
 //! What every run of one binary shares: which counters belong to which function.
 
+use std::iter::zip;
 use std::ops::Range;
+
+use zerocopy::FromZeros;
 
 use super::values::Targets;
 use super::{Module, Probes};
+use crate::crew::{BYTES_AT_ONCE, Crew};
 use crate::error::{Error, Result};
 use crate::format::raw::{Field, RecordShape, Target, Version};
+use crate::memory::zeroed;
 use crate::model::Kind;
 use crate::symbols::SymbolTable;
 
 /// The bytes of the timestamp that starts each function's counters in a temporal profile.
 const TIMESTAMP: usize = 8;
+const SLOTS_AT_ONCE: usize = BYTES_AT_ONCE / size_of::<Slot>();
 
 /// Where one function's data is, within the sections of a module.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, FromZeros)]
 pub(crate) struct Slot {
     pub md5: u64,
     pub hash: u64,
@@ -39,14 +45,22 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// Reads and checks the records of `module`, or those of its executable.
-    pub fn new(module: &Module<'_>, probes: Option<&Probes>) -> Result<Self> {
+    pub fn new(module: &Module<'_>, probes: Option<&Probes>, crew: Crew) -> Result<Self> {
         let mut slots = match probes {
             Some(probes) => probes.slots.clone(),
-            None => module.slots(),
+            None => zeroed(module.each_record().len()),
         };
-        for (index, slot) in slots.iter_mut().enumerate() {
-            slot.place_within(module).map_err(|error| error.at(module.record_offset(index)))?;
-        }
+        crew.try_map(
+            zip((0..).step_by(SLOTS_AT_ONCE), slots.chunks_mut(SLOTS_AT_ONCE)),
+            |(first, slots)| {
+                zip(first.., slots).try_for_each(|(index, slot)| {
+                    if probes.is_none() {
+                        *slot = module.slot(index);
+                    }
+                    slot.place_within(module).map_err(|error| error.at(module.record_offset(index)))
+                })
+            },
+        )?;
         module.check_claims(&slots)?;
         mark_repeats(&mut slots, module);
 
@@ -192,11 +206,9 @@ impl Module<'_> {
         self.target.wrap(pointer.wrapping_sub(self.header[delta]).wrapping_add(own_offset))
     }
 
-    fn slots(&self) -> Vec<Slot> {
-        let slot = |(index, record)| {
-            let resolve = |at, delta| self.resolve(index as u64, record, at, delta);
-            Slot::read(record, self.version, self.target, &self.shape, resolve)
-        };
-        self.each_record().enumerate().map(slot).collect()
+    fn slot(&self, index: usize) -> Slot {
+        let record = &self.records.rest()[index * self.shape.size..][..self.shape.size];
+        let resolve = |at, delta| self.resolve(index as u64, record, at, delta);
+        Slot::read(record, self.version, self.target, &self.shape, resolve)
     }
 }
