@@ -158,7 +158,7 @@ impl IndexedOutput<'_> {
     /// Writes the profile from front to back, in large writes, so `out` may be a pipe.
     ///
     /// The parts are encoded in parallel, in memory that does not grow with the profile, apart
-    /// from 24 to 40 bytes for each record.
+    /// from 24 to 40 bytes for each record, and 8 for each count of 128 or more.
     ///
     /// Rayon's threads call `out` in turn, so hold no lock that it needs, such as stdout's.
     pub fn write_to(&self, mut out: impl Write + Send) -> Result<()> {

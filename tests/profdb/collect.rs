@@ -56,6 +56,14 @@ fn a_command_gets_a_folder_and_gives_its_status() {
     assert_eq!(shell.list("tmp"), [""; 0]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_may_use_every_core() {
+    let (shell, cores) = (Shell::new(), "grep Cpus_allowed: /proc/self/status");
+    let inside = shell.run(&format!("profdb collect -j 2 -o out -- {cores}")).stdout;
+    assert_eq!(inside, shell.ok(cores));
+}
+
 #[test]
 fn renames_apply_after_a_restart_to_a_file_shaped_like_the_journal() {
     let idle = ["x", "y"].map(|name| Plain::new(name, 1, &[0]));

@@ -15,6 +15,7 @@ mod damage;
 mod differences;
 mod faults;
 mod grammar;
+mod large;
 mod limits;
 mod lookup;
 mod lprf;
