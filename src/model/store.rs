@@ -202,6 +202,13 @@ impl RecordStore {
         &mut self.counters[start..][..count]
     }
 
+    /// Gives an idle row counters of its own, as many as it had.
+    #[inline]
+    pub fn set_counters(&mut self, row: usize, counters: &[Word]) {
+        self.rows[row].counters = self.extents.pack(self.counters.len(), counters.len());
+        self.counters.extend_from_slice(counters);
+    }
+
     /// Gives a row these empty sites, if it has just those already, or no extras at all.
     #[inline]
     pub fn try_set_empty_sites(&mut self, row: usize, sites: EmptySites) -> bool {

@@ -9,7 +9,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use super::Key;
 use crate::memory::prefetch_start;
 use crate::merge::{Conflict, ConflictKind, rules};
-use crate::model::{EmptySites, Extras, MAX_COUNT, Record, RecordStore, SiteLists};
+use crate::model::{Counters, EmptySites, Extras, MAX_COUNT, Record, RecordStore, SiteLists};
 
 /// How many records have their memory fetched together.
 pub(super) const BATCH: usize = 32;
@@ -107,13 +107,11 @@ impl Shard {
     pub fn add_record(&mut self, row: u32, record: &Record<'_>, weight: u64, input: &Arc<Path>) {
         let state = &mut self.states[row as usize];
         let weight = if state.is_pseudo { 1 } else { weight };
-        if self.store.is_idle(row as usize) && !record.counters().any_counted() {
-            // It goes on sharing its zeros.
-        } else if state.is_pseudo || (weight == 1 && !state.has_counts) {
+        let is_lone = weight == 1 && !state.has_counts;
+        if state.is_pseudo || (is_lone && record.counters().bits_set() > MAX_COUNT) {
             state.is_past_ceiling = !state.is_pseudo && record.counters().max() > MAX_COUNT;
             rules::keep_largest(self.store.counters_mut(row as usize), record.counters);
-        } else if rules::add_counts(self.store.counters_mut(row as usize), record.counters, weight)
-        {
+        } else if self.add_counts(row, record.counters(), weight) {
             self.report(row, ConflictKind::Overflow, input);
         }
         self.add_rest(row, record, weight, input);
@@ -124,7 +122,7 @@ impl Shard {
     pub fn add_sum(&mut self, row: u32, sum: &Record<'_>, input: &Arc<Path>) {
         // Most functions never ran, and then the row need not even be fetched.
         let overflowed = if sum.counters().any_counted() {
-            rules::add_counts(self.store.counters_mut(row as usize), sum.counters, 1)
+            self.add_counts(row, sum.counters(), 1)
         } else {
             self.states[row as usize].is_past_ceiling
                 && rules::add_zeros(self.store.counters_mut(row as usize))
@@ -222,6 +220,18 @@ impl Shard {
         let row = self.store.push_idle(key.name, key.md5, key.hash, key.counter_count) as u32;
         self.index.insert_unique(widen(hash), Entry { hash, row }, |entry| widen(entry.hash));
         row
+    }
+
+    /// Returns whether a sum had to stop.
+    #[inline(always)]
+    fn add_counts(&mut self, row: u32, counts: Counters<'_>, weight: u64) -> bool {
+        let row = row as usize;
+        match self.store.is_idle(row).then(|| counts.bits_set()) {
+            Some(0) => {}
+            Some(..=MAX_COUNT) if weight == 1 => self.store.set_counters(row, counts.0),
+            _ => return rules::add_counts(self.store.counters_mut(row), counts.0, weight),
+        }
+        false
     }
 
     /// Adds all but the counters, and marks the row as part of the result.
