@@ -137,14 +137,15 @@ impl Merger {
         input: &Opened<'_>,
     ) -> Result<Vec<RowId>> {
         // The row of a name that is to be renamed says nothing about where that goes.
-        let found = match self.options.renames.is_empty() && !input.is_first {
+        let is_searched = self.options.renames.is_empty() && !input.is_first;
+        let found = match is_searched {
             true => self.table.find(&keys),
             false => vec![None; keys.len()],
         };
         let mut rows = found.iter();
         keys.retain(|_| matches!(rows.next(), Some(None)));
         check_names(stretch, &keys)?;
-        let mut reserved = self.table.reserve(keys).into_iter();
+        let mut reserved = self.table.reserve(keys, is_searched || input.is_first).into_iter();
         Ok(found.into_iter().filter_map(|row| row.or_else(|| reserved.next())).collect())
     }
 

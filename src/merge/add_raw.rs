@@ -129,7 +129,7 @@ impl Merger {
         let own_names = SymbolTable::from_chunks(chunks, input.crew);
         let names = probes.map_or(&own_names, |probes| &probes.names);
 
-        let sum = LayoutSum::new(module, layout, grid, names, &self.table, input.crew)?;
+        let sum = LayoutSum::new(module, layout, grid, names, &self.table, input)?;
         if self.options.keep_vtable_names {
             *lock(&sum.vtable_names) = vtable_names;
         }

@@ -29,7 +29,7 @@ impl Merger {
         self.table.expect(records.refs.len(), 0);
         input.crew.map(records.pieces(), |refs| {
             let records = records.fetch(refs.iter());
-            let rows = self.table.reserve(records.iter().map(Key::of).collect());
+            let rows = self.table.reserve(records.iter().map(Key::of).collect(), input.is_first);
             let items = Vec::from_iter(rows.into_iter().zip(&records));
             self.table.add_records(&items, input.weight, input.name, |record| **record);
         });

@@ -89,8 +89,9 @@ impl LayoutSum {
         grid: Grid,
         names: &SymbolTable,
         table: &Arc<Table>,
-        crew: Crew,
+        input: &Opened<'_>,
     ) -> Result<Self> {
+        let Opened { crew, is_first, .. } = *input;
         table.expect(layout.slots.len(), grid.counters);
         let reserve = |(piece, slots): (usize, &[Slot])| -> Result<_> {
             let first = piece * SLOTS_AT_ONCE;
@@ -102,7 +103,7 @@ impl LayoutSum {
                 counter_count: slot.counter_count as usize,
                 is_pseudo: false,
             });
-            Ok(table.reserve(keys.collect()))
+            Ok(table.reserve(keys.collect(), is_first))
         };
         let rows = crew.try_map(layout.slots.chunks(SLOTS_AT_ONCE).enumerate(), reserve)?;
         Ok(Self {

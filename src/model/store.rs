@@ -308,15 +308,20 @@ impl RecordList {
         self.stores[at.store as usize].name(at.row as usize)
     }
 
+    #[inline]
+    pub fn prefetch_row(&self, at: &RecordRef) {
+        self.stores[at.store as usize].prefetch_row(at.row as usize);
+    }
+
     /// The records at `refs`, with their counters on the way into the cache.
     pub fn fetch<'r>(&self, refs: impl Iterator<Item = &'r RecordRef> + Clone) -> Vec<Record<'_>> {
         if self.refs.len() <= CACHED_RECORDS {
             return refs.map(|at| self.get(at)).collect();
         }
-        let rows = refs.clone().map(|at| (&self.stores[at.store as usize], at.row as usize));
-        rows.clone().for_each(|(store, row)| store.prefetch_row(row));
+        refs.clone().for_each(|at| self.prefetch_row(at));
         if self.stores.iter().any(|store| !store.extras.is_empty()) {
-            rows.for_each(|(store, row)| store.prefetch_extras(row));
+            refs.clone()
+                .for_each(|at| self.stores[at.store as usize].prefetch_extras(at.row as usize));
         }
         let mut records = Vec::with_capacity(refs.size_hint().0);
         for at in refs {

@@ -128,7 +128,7 @@ impl<'a> Cut<'a> {
                 }
             }
         }
-        let reward = |n: usize| n as f64 * (n as f64 + 1.0).log2();
+        let reward = |n: usize| n as f64 * libm::log2(n as f64 + 1.0);
         let count = halves[LEFT].len() + halves[RIGHT].len();
         let reward_steps = (0..=count).map(|n| (reward(n + 1) - reward(n)) as f32).collect();
         Self { halves, weights, members, reward_steps }

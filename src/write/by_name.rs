@@ -15,6 +15,7 @@ const SHORT_RUN: usize = 3;
 const MOST_KEYS: usize = 64;
 const LEAST_SHARED: usize = 4096;
 const KEYED_AT_ONCE: usize = 2048;
+const ROWS_AHEAD: usize = 24;
 const NAMES_AHEAD: usize = 12;
 
 /// A record's place in the order.
@@ -29,7 +30,10 @@ pub(super) struct Named<'a> {
 
 /// The records of one name keep their order.
 pub(super) fn by_name(records: &RecordList) -> Vec<Named<'_>> {
-    let named = |(index, at)| Named { key: [0; 2], name: records.name(at), index };
+    let named = |(index, at)| {
+        records.refs.get(index + ROWS_AHEAD).into_iter().for_each(|at| records.prefetch_row(at));
+        Named { key: [0; 2], name: records.name(at), index }
+    };
     let mut order: Vec<_> =
         records.refs.par_iter().enumerate().with_min_len(LEAST_SHARED).map(named).collect();
     sort_from(&mut order, 0);

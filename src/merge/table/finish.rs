@@ -15,7 +15,7 @@ use crate::grouped::{Grouped, within_slice};
 use crate::memory::split_by_lengths;
 use crate::merge::version::Features;
 use crate::merge::{Conflict, rules};
-use crate::model::{Record, RecordList, RecordRef, ValueKind};
+use crate::model::{Record, RecordList, RecordRef, RecordStore, ValueKind};
 
 const LEAST_SHARED_BYTES: usize = 1 << 20;
 
@@ -74,6 +74,28 @@ impl Table {
 }
 
 impl Findings {
+    /// Takes note of the records of one name, and returns whether to write them.
+    #[inline(always)]
+    fn judge(
+        &mut self,
+        store: &RecordStore,
+        function: &[RecordRef],
+        sparse: bool,
+        keep: &Keep<'_>,
+    ) -> bool {
+        let mut is_wanted = !sparse;
+        for at in function {
+            let record = store.get(at.row as usize);
+            self.features.note(&record);
+            is_wanted = is_wanted || record.ran();
+        }
+        let passes = keep(store.name(function[0].row as usize));
+        self.names += 1;
+        self.filtered_names += u64::from(!passes);
+        self.kept_names += u64::from(passes && is_wanted);
+        passes && is_wanted
+    }
+
     fn join(mut self, other: Self) -> Self {
         self.features = self.features.join(other.features);
         self.conflicts.extend(other.conflicts);
@@ -99,30 +121,24 @@ impl Shard {
         let mut findings =
             Findings { conflicts: self.conflicts().collect(), ..Findings::default() };
         let mut kept = Vec::with_capacity(if sparse { 0 } else { self.store.len() });
-        let mut judge = |function: &[RecordRef]| {
-            let mut is_wanted = !sparse;
-            for at in function {
-                let record = record(at);
-                findings.features.note(&record);
-                is_wanted = is_wanted || record.ran();
-            }
-            findings.names += 1;
-            if !keep(self.store.name(function[0].row as usize)) {
-                findings.filtered_names += 1;
-            } else if is_wanted {
-                findings.kept_names += 1;
-                function.iter().for_each(|&at| kept.push(at));
-            }
-        };
 
         // Nearly every name has one record, and those are judged as they lie in memory.
         let mut others = Vec::new();
         for (row, is_alone) in self.filled_rows() {
             let at = RecordRef { md5: self.store.hashes(row as usize).0, store: number, row };
-            if is_alone { judge(&[at]) } else { others.push(at) }
+            if !is_alone {
+                others.push(at);
+            } else if findings.judge(&self.store, &[at], sparse, keep) {
+                kept.push(at);
+            }
         }
         others.sort_by_cached_key(|at| precedence(record(at)));
-        others.chunk_by(|a, b| a.md5 == b.md5 && record(a).name == record(b).name).for_each(judge);
+        let functions = others.chunk_by(|a, b| a.md5 == b.md5 && record(a).name == record(b).name);
+        kept.extend(
+            functions
+                .filter(|function| findings.judge(&self.store, function, sparse, keep))
+                .flatten(),
+        );
         (kept, findings)
     }
 }

@@ -115,11 +115,15 @@ impl Table {
     }
 
     /// Finds or makes the row of each key. A row stays out of the result until it is added to.
-    pub fn reserve<'a>(&'a self, mut keys: Vec<Key<'a>>) -> Vec<RowId> {
+    ///
+    /// If the keys `seem_new`, no time goes into fetching rows ahead.
+    pub fn reserve<'a>(&'a self, mut keys: Vec<Key<'a>>, seem_new: bool) -> Vec<RowId> {
         self.apply_renames(&mut keys);
         let mut rows = vec![RowId::default(); keys.len()];
         self.by_shard(keys.iter().map(|key| self.shard_of(key.md5)), |shard, batch| {
-            shard.prefetch_namesakes(batch.iter().map(|&index| keys[index].md5));
+            if !seem_new {
+                shard.prefetch_namesakes(batch.iter().map(|&index| keys[index].md5));
+            }
             for &index in batch {
                 rows[index] = self.id(&keys[index], shard.reserve(&keys[index]));
             }
