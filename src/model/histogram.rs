@@ -1,11 +1,14 @@
 //! Finding the hottest counts that reach a sum, without sorting them all.
 //!
 //! Counts are tallied in classes of nearly equal size. Only a class in which a cutoff falls needs
-//! its members, so that is all that one thread has to sort at the end.
+//! its members, so those are all that is sorted at the end.
+
+use crate::crew::Crew;
 
 /// Counts that agree in this many leading bits are one class. So small counts each have their own.
 const CLASS_BITS: u32 = 7;
 const LEAST_LARGE: u64 = 1 << CLASS_BITS;
+const LEAST_SHARED: usize = 1 << 15;
 
 /// Counts above zero.
 #[derive(Debug, Clone, Default)]
@@ -98,11 +101,12 @@ impl Histogram {
     /// The counters in ascending groups, each with its count. A large class that is not split is one
     /// group, whose count is never used.
     fn groups(&self, is_split: &[bool]) -> Vec<(u64, Group)> {
-        let mut members = Vec::new();
-        for large in self.joined.iter().chain([&self.large]) {
-            members.extend(large.iter().copied().filter(|&count| is_split[class_of(count)]));
-        }
-        members.sort_unstable();
+        let runs = self.joined.iter().chain([&self.large]);
+        let crew = Crew::Team.if_at_least(runs.clone().map(Vec::len).sum(), LEAST_SHARED);
+        let mut members = crew.concat(crew.map(runs, |run| {
+            Vec::from_iter(run.iter().copied().filter(|&count| is_split[class_of(count)]))
+        }));
+        crew.sort_by_key(&mut members, |&count| count);
 
         let mut equals = members.chunk_by(u64::eq).peekable();
         let mut groups = Vec::new();

@@ -94,7 +94,8 @@ impl SummaryBuilder {
         self
     }
 
-    /// The summary, with a cutoff for each of `shares` (in millionths). Sorts the counts near those.
+    /// The summary, with a cutoff for each of `shares` (in millionths). Sorts the counts near those,
+    /// on rayon's thread pool if they are many.
     pub fn finish(&self, shares: &[u64]) -> Summary {
         let mut summary = self.totals.clone();
         summary.max_count = summary.max_function_count.max(summary.max_internal_count);

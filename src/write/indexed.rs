@@ -19,7 +19,7 @@ use crate::model::{Kind, Metadata, Record, RecordList, RecordRef, Summaries, Val
 /// A few hundred names.
 const BUCKETS_IN_PIECE: usize = 512;
 /// Fewer records are not worth a thread for sorting them into pieces.
-const LEAST_RECORDS_IN_RUN: usize = 1 << 15;
+const LEAST_RECORDS_IN_RUN: usize = 1 << 12;
 /// Runs differ in their page faults, and this evens that out.
 const RUNS_PER_THREAD: usize = 4;
 
