@@ -4,15 +4,10 @@ use std::cmp::Reverse;
 use std::iter::zip;
 use std::mem::take;
 
-use rayon::iter::repeat_n;
-use rayon::prelude::*;
-use zerocopy::FromZeros;
-
 use super::Table;
 use super::shard::Shard;
 use crate::crew::{Crew, lock};
 use crate::grouped::{Grouped, within_slice};
-use crate::memory::split_by_lengths;
 use crate::merge::version::Features;
 use crate::merge::{Conflict, rules};
 use crate::model::{Record, RecordList, RecordRef, RecordStore, ValueKind};
@@ -53,23 +48,13 @@ impl Table {
             let mut shard = take(&mut *lock(shard));
             shard.finish_sites();
             let (kept, findings) = shard.select(number, sparse, keep);
-            (shard.store, kept, findings)
+            let spread = |at: &RecordRef| within_slice(at.md5, self.shards.len());
+            let sorted = Grouped::by_hash(kept.iter().copied(), kept.len(), spread, Crew::Alone);
+            (shard.store, sorted.items, findings)
         });
         let (stores, kept, findings): (_, Vec<_>, Vec<_>) = selected.into_iter().collect();
-
-        let lengths = Vec::from_iter(kept.iter().map(Vec::len));
-        // Much memory has just been freed, and `zeroed` would clear that on one thread.
-        let blanks = repeat_n(RecordRef::new_zeroed(), lengths.iter().sum());
-        let mut refs: Vec<_> =
-            blanks.with_min_len(LEAST_SHARED_BYTES / size_of::<RecordRef>()).collect();
-        let spread = |at: &RecordRef| within_slice(at.md5, self.shards.len());
-        crew.map(zip(split_by_lengths(&mut refs, lengths.into_iter()), kept), |(place, kept)| {
-            let sorted = Grouped::by_hash(kept.iter().copied(), kept.len(), spread, Crew::Alone);
-            place.copy_from_slice(&sorted.items);
-        });
-
         let findings = findings.into_iter().fold(Findings::default(), Findings::join);
-        Finished { records: RecordList { stores, refs }, findings }
+        Finished { records: RecordList { stores, refs: crew.concat(kept) }, findings }
     }
 }
 
