@@ -70,8 +70,8 @@ impl Histogram {
 
     /// For each of the ascending `goals`, the hottest counters whose sum reaches it: their smallest
     /// count, and their number. Those of one count go together.
-    pub fn hottest(&self, goals: &[u128]) -> Vec<(u64, u64)> {
-        let mut groups = self.groups(&self.classes_to_split(goals));
+    pub fn hottest(&self, goals: &[u128], crew: Crew) -> Vec<(u64, u64)> {
+        let mut groups = self.groups(&self.classes_to_split(goals), crew);
         let (mut least, mut taken) = (0, Group::default());
         let reach = |&goal: &u128| {
             while u128::from(taken.sum) < goal
@@ -100,9 +100,9 @@ impl Histogram {
 
     /// The counters in ascending groups, each with its count. A large class that is not split is one
     /// group, whose count is never used.
-    fn groups(&self, is_split: &[bool]) -> Vec<(u64, Group)> {
+    fn groups(&self, is_split: &[bool], crew: Crew) -> Vec<(u64, Group)> {
         let runs = self.joined.iter().chain([&self.large]);
-        let crew = Crew::Team.if_at_least(runs.clone().map(Vec::len).sum(), LEAST_SHARED);
+        let crew = crew.if_at_least(runs.clone().map(Vec::len).sum(), LEAST_SHARED);
         let mut members = crew.concat(crew.map(runs, |run| {
             Vec::from_iter(run.iter().copied().filter(|&count| is_split[class_of(count)]))
         }));
@@ -176,7 +176,7 @@ mod tests {
             let goal = |percent| u128::from(all.total()) * percent / 100;
             let goals = Vec::from_iter(percents.into_iter().map(goal));
             let expected = goals.iter().map(|&goal| by_sorting(counts.clone(), goal));
-            prop_assert_eq!(all.hottest(&goals), Vec::from_iter(expected));
+            prop_assert_eq!(all.hottest(&goals, Crew::Team), Vec::from_iter(expected));
         }
     }
 }

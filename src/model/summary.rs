@@ -2,6 +2,7 @@
 
 use super::Record;
 use super::histogram::Histogram;
+use crate::crew::Crew;
 
 /// Totals and percentiles over a set of records.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -97,6 +98,10 @@ impl SummaryBuilder {
     /// The summary, with a cutoff for each of `shares` (in millionths). Sorts the counts near those,
     /// on rayon's thread pool if they are many.
     pub fn finish(&self, shares: &[u64]) -> Summary {
+        self.finish_by(Crew::Team, shares)
+    }
+
+    pub(crate) fn finish_by(&self, crew: Crew, shares: &[u64]) -> Summary {
         let mut summary = self.totals.clone();
         summary.max_count = summary.max_function_count.max(summary.max_internal_count);
         summary.total = self.counts.total();
@@ -107,7 +112,7 @@ impl SummaryBuilder {
         let goals = Vec::from_iter(shares.iter().map(goal));
         summary.cutoffs = shares
             .into_iter()
-            .zip(self.counts.hottest(&goals))
+            .zip(self.counts.hottest(&goals, crew))
             .map(|(share, (min_count, counters))| Cutoff { share, min_count, counters })
             .collect();
         summary

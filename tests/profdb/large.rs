@@ -4,6 +4,7 @@ use profdb::{ConflictKind, MergeOptions, ValueKind, name_hash};
 
 use crate::support::model::{self, Plain};
 use crate::support::raw::Raw;
+use crate::support::shell::Shell;
 use crate::support::{Random, bytes_of, merge, merge_weighted, merge_with, records_of, synthetic};
 
 /// Its records, its names and its counters each fill several parts.
@@ -89,4 +90,15 @@ fn a_value_that_overflows_in_a_sum_of_runs_is_reported() {
     let run = Raw::ir(&[record]).bytes();
     assert!(merge(&[&run]).report().conflicts.is_empty());
     assert_eq!(merge(&[&run, &run]).report().conflicts[0].kind, ConflictKind::Overflow);
+}
+
+/// A thread that has an input to itself must not wait for the pool, which would hand it another.
+#[test]
+fn verify_ends_when_every_summary_has_many_counts_to_sort() {
+    let mut random = Random(3);
+    let counts = Vec::from_iter((0..100_000).map(|_| 1_000_000 + random.below(1000) as u64));
+    let shell = Shell::new();
+    shell.write("a", bytes_of(&merge(&[Raw::new(&[Plain::new("f", 1, &counts)]).bytes()])));
+    let verify = format!("RAYON_NUM_THREADS=8 timeout 60 profdb verify {}", "a ".repeat(2000));
+    assert_eq!(shell.ok(&verify), "2000 good, 0 bad\n");
 }

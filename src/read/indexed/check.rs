@@ -107,9 +107,9 @@ impl IndexedProfile<'_> {
         let candidates = [(main, undivided), (context_sensitive, None)];
         for (stored, (counted, alternative)) in self.summaries.iter().flatten().zip(candidates) {
             let shares = Vec::from_iter(stored.cutoffs.iter().map(|cutoff| cutoff.share));
-            let counted = counted.finish(&shares);
+            let counted = counted.finish_by(crew, &shares);
             if let Some((found, expected)) = first_difference(stored, &counted)
-                && alternative.is_none_or(|alternative| alternative.finish(&shares) != *stored)
+                && alternative.is_none_or(|other| other.finish_by(crew, &shares) != *stored)
             {
                 let expected = format_args!("{expected}, as the records give");
                 let offset = size_of::<Header>() + 8 * Section::count_in(self.version);
