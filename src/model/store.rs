@@ -195,7 +195,7 @@ impl RecordStore {
     #[inline]
     pub fn counters_mut(&mut self, row: usize) -> &mut [Word] {
         let (mut start, count) = self.extents.unpack(self.rows[row].counters);
-        if self.zeros == Some(start) {
+        if self.is_idle(row) {
             start = self.new_zeros(count);
             self.rows[row].counters = self.extents.pack(start, count);
         }

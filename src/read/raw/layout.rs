@@ -50,17 +50,14 @@ impl Layout {
             Some(probes) => probes.slots.clone(),
             None => zeroed(module.each_record().len()),
         };
-        crew.try_map(
-            zip((0..).step_by(SLOTS_AT_ONCE), slots.chunks_mut(SLOTS_AT_ONCE)),
-            |(first, slots)| {
-                zip(first.., slots).try_for_each(|(index, slot)| {
-                    if probes.is_none() {
-                        *slot = module.slot(index);
-                    }
-                    slot.place_within(module).map_err(|error| error.at(module.record_offset(index)))
-                })
-            },
-        )?;
+        let fill = |(index, slot): (usize, &mut Slot)| {
+            if probes.is_none() {
+                *slot = module.slot(index);
+            }
+            slot.place_within(module).map_err(|error| error.at(module.record_offset(index)))
+        };
+        let pieces = zip((0..).step_by(SLOTS_AT_ONCE), slots.chunks_mut(SLOTS_AT_ONCE));
+        crew.try_map(pieces, |(first, slots)| zip(first.., slots).try_for_each(fill))?;
         module.check_claims(&slots)?;
         mark_repeats(&mut slots, module);
 
