@@ -42,10 +42,9 @@ impl<'c> Decoded<'c> {
                 *never_run.entry(info.fingerprint).or_insert(next)
             };
             if place == next {
-                // The coverage keeps the functions that have macros.
-                functions.push(match coverage.mappings().files_of(info.record) {
-                    [_] => Cow::Owned(coverage.function_with(index, &mut decoder)?.clone()),
-                    _ => coverage.function(index)?,
+                functions.push(match coverage.shared_function(index, &mut decoder)? {
+                    Some(shared) => Cow::Borrowed(shared),
+                    None => Cow::Owned(decoder.take_copy()),
                 });
             }
             places.push((index, place));

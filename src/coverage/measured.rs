@@ -154,7 +154,11 @@ impl<'a> Coverage<'a> {
     }
 
     /// A function that has macros. Any other is left in `decoder`.
-    fn shared_function(&self, index: usize, decoder: &mut Decoder) -> Result<Option<&Function>> {
+    pub(super) fn shared_function(
+        &self,
+        index: usize,
+        decoder: &mut Decoder,
+    ) -> Result<Option<&Function>> {
         let cell = self.shared.cell(index);
         if let Some(function) = cell.and_then(OnceLock::get) {
             return Ok(Some(function));
