@@ -16,6 +16,8 @@ use crate::base::{Parallelism, Result, Tuning, Warning, lock};
 
 /// However large the inputs are, this many threads may each hold one.
 const LEAST_IN_FLIGHT: u64 = 8;
+/// However few cores there are, this many threads may each hold an input.
+const LEAST_USEFUL_THREADS: u64 = 4;
 /// One thread asks the file system about this many inputs at a time.
 const INPUTS_IN_BATCH: usize = 16;
 
@@ -143,11 +145,11 @@ impl Scheduler<'_> {
 /// help, while others wait for a disk.
 fn useful_threads() -> u64 {
     let threads = rayon::current_num_threads() as u64;
-    if threads <= LEAST_IN_FLIGHT {
+    if threads <= LEAST_USEFUL_THREADS {
         return threads;
     }
     let cores = std::thread::available_parallelism().map_or(threads, |cores| cores.get() as u64);
-    cores.clamp(LEAST_IN_FLIGHT, threads)
+    cores.clamp(LEAST_USEFUL_THREADS, threads)
 }
 
 fn types_of(inputs: &[Input<'_>]) -> Result<Vec<InputType>> {
