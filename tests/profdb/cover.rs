@@ -275,6 +275,37 @@ fn inputs_that_may_be_stale_are_named() {
 }
 
 #[test]
+fn a_merge_beside_its_runs_does_not_count_them_twice() {
+    let shell = shell();
+    let lcov = |paths: &str| shell.ok(&format!("profdb cover {paths} --lcov - 2> notes"));
+    let once = lcov("runs bin");
+    shell.ok("profdb merge runs -o all; profdb merge --sparse runs -o bin/sparse; cp all runs");
+    assert_eq!(lcov("runs bin"), once);
+    assert_eq!(
+        shell.ok("grep note notes"),
+        "note: left out, as a merge of the other profiles: runs/all and 1 more\n"
+    );
+
+    // One that is named is meant, and one with other counts has other runs.
+    shell.ok(
+        "rm runs/all bin/sparse; profdb merge all all -o twice; profdb merge all twice -o thrice",
+    );
+    assert_eq!(lcov("runs all bin"), lcov("twice bin"));
+    shell.ok("mv twice runs");
+    assert_eq!(lcov("runs bin"), lcov("thrice bin"));
+}
+
+#[test]
+fn a_profile_with_the_same_total_is_not_taken_for_a_merge() {
+    let shell = shell();
+    let sum = shell.ok("profdb merge --text runs");
+    let swapped = sum.replacen("\n1\n0\n", "\n0\n1\n", 1);
+    assert_ne!(swapped, sum);
+    shell.write("swapped", swapped);
+    assert_eq!(shell.warns("profdb merge swapped -o runs/other; profdb cover runs bin/app"), "");
+}
+
+#[test]
 fn a_pattern_that_starts_in_the_wrong_folder_is_named() {
     let warning = shell().warns(&format!("{COVER} --exclude 'util/**'"));
     assert_has(&warning, &["--exclude util/** matches no source"]);

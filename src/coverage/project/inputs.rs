@@ -23,6 +23,9 @@ pub struct Inputs {
     pub profiles: Vec<PathBuf>,
     /// Those of the profiles that were found in a folder with programs, where builds leave old ones.
     pub profiles_among_programs: Vec<PathBuf>,
+    /// Those of the profiles that are indexed and were found in a folder. They may be merges of the
+    /// others.
+    pub indexed_in_folders: HashSet<PathBuf>,
     /// The objects that were named themselves.
     named_objects: Vec<PathBuf>,
     /// The objects that were found in folders.
@@ -42,7 +45,7 @@ pub struct Objects {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Content {
-    Profile,
+    Profile(Format),
     /// An executable or a shared library.
     Linked,
     /// An object file or an archive.
@@ -110,11 +113,16 @@ impl Inputs {
         let contents = contents.into_iter().collect::<Result<Vec<_>>>()?;
         let has_linked = contents.contains(&Content::Linked);
         for (path, content) in files.into_iter().zip(contents) {
-            if content == Content::Profile && has_linked {
-                self.profiles_among_programs.push(path.clone());
-            }
             match content {
-                Content::Profile => self.profiles.push(path),
+                Content::Profile(format) => {
+                    if has_linked {
+                        self.profiles_among_programs.push(path.clone());
+                    }
+                    if format == Format::Indexed {
+                        self.indexed_in_folders.insert(path.clone());
+                    }
+                    self.profiles.push(path);
+                }
                 Content::Linked => self.found_objects.push(path),
                 Content::Unlinked if !has_linked => self.found_objects.push(path),
                 Content::Unlinked | Content::Other => {}
@@ -132,8 +140,10 @@ fn has_mapping(path: &Path) -> Result<bool> {
 fn content_of(path: &Path) -> Result<Content> {
     let head = head(path)?;
     Ok(match Format::detect(&head) {
-        Ok(Format::Raw | Format::Indexed | Format::Lprf) => Content::Profile,
-        Ok(Format::Text) if may_be_profile(&head) && is_sound_profile(path) => Content::Profile,
+        Ok(format @ (Format::Raw | Format::Indexed | Format::Lprf)) => Content::Profile(format),
+        Ok(Format::Text) if may_be_profile(&head) && is_sound_profile(path) => {
+            Content::Profile(Format::Text)
+        }
         _ if executable::is_object(&head) => object_content(&Source::map(path)?),
         _ => Content::Other,
     })

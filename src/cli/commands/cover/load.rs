@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use profdb::coverage::Mappings;
 use profdb::coverage::project::{Inputs, Objects, Patch, Rules, UnifiedDiff};
 use profdb::which::{Changes, Side};
-use profdb::{FailureMode, Format, IndexedProfile, MergeOptions, Merger, Printable};
+use profdb::{
+    FailureMode, Format, IndexedProfile, Lookup, MergeOptions, Merged, Merger, Printable, Record,
+};
 
 use crate::cli::{Result, console, failure, files};
 
@@ -14,9 +16,11 @@ const RELEASE_WITH_IDS: u32 = 16;
 const VERSION_WITH_IDS: u32 = 9;
 
 /// Sums the profiles in memory. One that is indexed already is only mapped.
-pub fn profile(paths: &[PathBuf], failure_mode: FailureMode) -> Result<IndexedProfile<'static>> {
-    files::will_read(paths)?;
-    match paths {
+///
+/// Leaves out of `inputs` the merges that lie beside their own runs.
+pub fn profile(inputs: &mut Inputs, failure_mode: FailureMode) -> Result<IndexedProfile<'static>> {
+    files::will_read(&inputs.profiles)?;
+    match &inputs.profiles[..] {
         [] => {
             return Err(failure!(
                 "no profile among the paths; run the program with LLVM_PROFILE_FILE=runs/%p.profraw, and name runs/ too"
@@ -33,13 +37,48 @@ pub fn profile(paths: &[PathBuf], failure_mode: FailureMode) -> Result<IndexedPr
     let mut options = MergeOptions::default();
     options.failure_mode = failure_mode;
     let mut merger = Merger::new(options);
-    merger.add_all(paths)?;
+    let (mut indexed, runs): (Vec<_>, Vec<_>) =
+        inputs.profiles.iter().cloned().partition(|path| inputs.indexed_in_folders.contains(path));
+    merger.add_all(&runs)?;
+    if !indexed.is_empty() && !runs.is_empty() {
+        let sum = in_memory(&merger.snapshot()?)?;
+        let merges = Vec::from_iter(indexed.extract_if(.., |path| has_counts_of(&sum, path)));
+        if let Some(merges) = first_of(&merges) {
+            console::line(format_args!(
+                "note: left out, as a merge of the other profiles: {merges}"
+            ));
+        }
+        inputs.profiles.retain(|path| !merges.contains(path));
+        inputs.profiles_among_programs.retain(|path| !merges.contains(path));
+    }
+    merger.add_all(&indexed)?;
     let merged = merger.finish()?;
     console::describe(merged.report());
     console::sum_up_skipped(merged.report());
+    in_memory(&merged)
+}
+
+fn in_memory(merged: &Merged) -> Result<IndexedProfile<'static>> {
     let has_room = merged.indexed(None)?.version() >= VERSION_WITH_IDS;
     let indexed = merged.indexed((!has_room).then_some(RELEASE_WITH_IDS))?;
     Ok(IndexedProfile::from_bytes(indexed.to_bytes()?)?)
+}
+
+/// Whether the profile at `path` has the counts of `sum`, though perhaps not what never ran.
+///
+/// A damaged one does not, and the merge then reports it.
+fn has_counts_of(sum: &IndexedProfile<'_>, path: &Path) -> bool {
+    let total = |profile: &IndexedProfile<'_>| profile.summary().map(|summary| summary.total);
+    let is_in_sum = |record: Record<'_>| match sum.by_md5_and_hash(record.md5(), record.hash()) {
+        Ok(Lookup::Found(summed)) => {
+            summed.counters() == record.counters()
+                && summed.bitmap().iter().eq(record.bitmap().iter())
+        }
+        _ => false,
+    };
+    IndexedProfile::open(path).is_ok_and(|other| {
+        total(&other) == total(sum) && other.records().all(|record| record.is_ok_and(is_in_sum))
+    })
 }
 
 /// The objects of `inputs`, but for those in folders that have none of these build ids.

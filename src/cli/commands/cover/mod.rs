@@ -27,8 +27,8 @@ pub fn run(args: &CoverArgs) -> Result<ExitCode> {
     let rules = rules(&args.scope)?;
     let diff = args.diff.as_deref().map(read_diff).transpose()?;
 
-    let inputs = Inputs::find(&args.paths)?;
-    let profile = load::profile(&inputs.profiles, args.failure_mode)?;
+    let mut inputs = Inputs::find(&args.paths)?;
+    let profile = load::profile(&mut inputs, args.failure_mode)?;
     let objects = load::objects(&inputs, &Vec::from_iter(profile.binary_ids()?))?;
     load::explain(&inputs, &objects);
     let mappings = Mappings::open(&objects.current)?;
